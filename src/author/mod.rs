@@ -1,0 +1,6 @@
+//! The instructor's tools: start a lesson, prove it sound, and make copies to hand out.
+
+mod check;
+mod surprises;
+
+pub use check::{LabReport, Report, check, update_pins};

@@ -1,0 +1,151 @@
+//! A dataset's SQL, with what `sqlite3 .dump` and `pg_dump` add to it put into plain statements.
+
+use super::schema::created;
+use super::{ForeignKey, Schema};
+use crate::sql::{self, Flavor, Statement, Tokens, Verb};
+use crate::value::Value;
+
+pub struct Plain {
+    /// The script with its lines where they were. The statements' offsets are into this.
+    pub text: String,
+    pub statements: Vec<Statement>,
+    /// `ALTER TABLE ... FOREIGN KEY` statements, which DuckDB cannot run.
+    pub late_keys: Vec<String>,
+}
+
+pub fn plain_statements(script: &str, flavor: Flavor) -> Plain {
+    let mut late_keys = Vec::new();
+    let script = inline_copy_blocks(script);
+    let mut kept: Vec<Statement> = Vec::new();
+    for mut statement in sql::split(&script, flavor) {
+        // Only a definition is worth reading whole, and an INSERT can be megabytes long.
+        let head_length = if statement.verb == Verb::Write {
+            statement.sql.floor_char_boundary(200)
+        } else {
+            statement.sql.len()
+        };
+        let head = Tokens::new(&statement.sql[..head_length], flavor);
+        if is_housekeeping(&head, statement.verb) {
+            continue;
+        }
+        let is_late_key = head.is(0, "ALTER") && head.find(head.all(), "FOREIGN KEY").is_some();
+        statement.sql = plain(&head) + &statement.sql[head_length..];
+        if is_late_key && flavor == Flavor::DuckDb {
+            late_keys.push(statement.sql);
+        } else if !fold_into_create(&statement.sql, &mut kept, flavor) {
+            kept.push(statement);
+        }
+    }
+    Plain { text: script, statements: kept, late_keys }
+}
+
+/// Tells the schema of a foreign key that was added after its table.
+pub fn add_foreign_key(sql: &str, schema: &mut Schema) {
+    let tokens = Tokens::new(sql, schema.flavor);
+    let names = |open: usize| {
+        tokens.inside(open).step_by(2).map(|at| tokens.unquoted(at)).collect::<Vec<_>>()
+    };
+    let (key, parent) =
+        (tokens.find(tokens.all(), "FOREIGN KEY"), tokens.find(tokens.all(), "REFERENCES"));
+    if let Some(((key, parent), table)) = key.zip(parent).zip(schema.position(&tokens.unquoted(2)))
+    {
+        let table = &mut schema.tables[table];
+        let columns = names(key + 2).iter().filter_map(|name| table.position(name)).collect();
+        table.foreign_keys.push(ForeignKey {
+            columns,
+            parent: tokens.unquoted(parent + 1),
+            parent_columns: names(parent + 2),
+        });
+    }
+}
+
+fn is_housekeeping(tokens: &Tokens, verb: Verb) -> bool {
+    matches!(verb, Verb::Begin | Verb::Finish | Verb::Read)
+        || tokens.is_any(0, "PRAGMA SET GRANT REVOKE COMMENT ANALYZE VACUUM")
+        || tokens.is_phrase(0, "ALTER SEQUENCE")
+        || (tokens.is(0, "ALTER") && tokens.find(tokens.all(), "OWNER TO").is_some())
+        || (verb == Verb::Write && tokens.unquoted(2).starts_with("sqlite_"))
+}
+
+/// The statement without the `public` schema and the other spellings that only PostgreSQL takes.
+fn plain(tokens: &Tokens) -> String {
+    let is_sequence = tokens.is_phrase(0, "CREATE SEQUENCE");
+    let mut edits = Vec::new();
+    for at in tokens.all() {
+        let is_noise =
+            ["public .", ":: regclass", "USING btree"].iter().any(|it| tokens.is_phrase(at, it));
+        if is_noise || (is_sequence && tokens.is_any(at, "AS CACHE")) {
+            edits.push((at..at + 2, String::new()));
+        } else if tokens.is(at, "ONLY") && tokens.follows(at, "TABLE") {
+            edits.push((at..at + 1, String::new()));
+        } else if at > 1 && tokens.is_call(at - 2, "nextval") {
+            edits.push((at..at + 1, tokens.text(at).replace("public.", "")));
+        }
+    }
+    tokens.rewrite(
+        &edits.iter().map(|(span, text)| (span.clone(), text.as_str())).collect::<Vec<_>>(),
+    )
+}
+
+/// Moves `ALTER TABLE t ADD CONSTRAINT` into the CREATE TABLE, where both engines take any kind.
+fn fold_into_create(sql: &str, earlier: &mut [Statement], flavor: Flavor) -> bool {
+    if !sql.get(..5).is_some_and(|word| word.eq_ignore_ascii_case("ALTER")) {
+        return false;
+    }
+    let alter = Tokens::new(sql, flavor);
+    let is_constraint =
+        alter.is(3, "ADD") && alter.is_any(4, "CONSTRAINT PRIMARY FOREIGN UNIQUE CHECK");
+    let creates = |name: &str, it: &Statement| {
+        it.verb == Verb::Define
+            && created(&it.sql, flavor, "TABLE").is_some_and(|it| it.eq_ignore_ascii_case(name))
+    };
+    let Some(at) = earlier.iter().position(|it| is_constraint && creates(&alter.unquoted(2), it))
+    else {
+        return false;
+    };
+    let constraint = format!(", {})", alter.source(4..alter.len()));
+    let create = Tokens::new(&earlier[at].sql, flavor);
+    let Some(close) = create.find(create.all(), "(").map(|open| create.closer(open)) else {
+        return false;
+    };
+    earlier[at].sql = create.rewrite(&[(close..close + 1, &constraint)]);
+    true
+}
+
+/// Turns each line of a `COPY ... FROM stdin` block into a row of an INSERT, keeping line numbers.
+fn inline_copy_blocks(script: &str) -> String {
+    let mut out = String::with_capacity(script.len());
+    let (mut copying, mut rows) = (None, 0);
+    for line in script.lines() {
+        match copying {
+            None if line.starts_with("COPY ") && line.ends_with(" FROM stdin;") => {
+                (copying, rows) = (Some(&line[5..line.len() - 12]), 0);
+            }
+            None if ["\\restrict", "\\unrestrict", "\\connect"]
+                .iter()
+                .any(|it| line.starts_with(it)) => {}
+            None => out += line,
+            Some(_) if line == "\\." => (copying, out) = (None, out + ";"),
+            Some(target) => {
+                let cells: Vec<_> = line.split('\t').map(copy_cell).collect();
+                out += &if rows % 500 == 0 {
+                    format!("; INSERT INTO {target} VALUES ")
+                } else {
+                    ",".into()
+                };
+                out += &format!("({})", cells.join(", "));
+                rows += 1;
+            }
+        }
+        out.push('\n');
+    }
+    out
+}
+
+fn copy_cell(cell: &str) -> String {
+    if cell == "\\N" {
+        return "NULL".into();
+    }
+    let unescape = |part: &str| part.replace("\\t", "\t").replace("\\n", "\n").replace("\\r", "\r");
+    Value::text(cell.split("\\\\").map(unescape).collect::<Vec<_>>().join("\\")).literal()
+}

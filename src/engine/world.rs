@@ -1,0 +1,216 @@
+//! A dataset brought to life: its schema as the engine sees it, and its rows as typed values.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Access, Caller, OWN, Sandbox, Scan, Schema, dump};
+use crate::lesson::sheet::{self, Sheet};
+use crate::lesson::{Case, Dataset, Fault, RowSource, Snippet, Spot};
+use crate::sql::{Verb, identifier, identifiers};
+use crate::value::text::suggestion;
+use crate::value::{Database, Kind};
+
+/// How many of one table's bad rows are reported.
+const MOST_BAD_ROWS: usize = 5;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct World {
+    pub schema: Arc<Schema>,
+    pub visible: Database,
+}
+
+pub struct WrittenCase<'a> {
+    pub case: &'a Case,
+    pub database: Database,
+}
+
+impl World {
+    /// Reads the whole dataset and some of its cases. Rows that break its rules add to `faults`.
+    pub fn read<'a>(
+        dataset: &Dataset,
+        cases: impl Iterator<Item = &'a Case>,
+        faults: &mut Vec<Fault>,
+    ) -> Result<(Self, Vec<WrittenCase<'a>>), Fault> {
+        let (schema, seeded) = run_schema(dataset)?;
+        let schema = Arc::new(schema);
+        let broken = |error: super::SqlError| dataset.schema.at.fault(error.message);
+        let mut reader = Reader {
+            sandbox: Sandbox::open(schema.clone(), true).map_err(broken)?,
+            dataset,
+            faults,
+        };
+        let visible =
+            reader.database(&seeded, &dataset.rows, "The visible rows").map_err(broken)?;
+        let mut written = Vec::new();
+        for case in cases {
+            let (empty, name) =
+                (Database::empty(schema.tables.len()), format!("The rows of `{}`", case.name));
+            written.push(WrittenCase {
+                case,
+                database: reader.database(&empty, &case.rows, &name).map_err(broken)?,
+            });
+        }
+        Ok((Self { schema, visible }, written))
+    }
+
+    /// The world with just these tables and their parents. No names means all.
+    pub fn cut_down(&self, names: &[String], at: &Spot) -> Result<Self, Fault> {
+        if names.is_empty() {
+            return Ok(self.clone());
+        }
+        let keep = names.iter().map(|name| {
+            self.schema.position(name).ok_or_else(|| self.schema.no_such_table(name, at))
+        });
+        let schema = self.schema.cut_down(keep.collect::<Result<_, _>>()?);
+        Ok(Self {
+            visible: schema.take_from(&self.schema, &self.visible),
+            schema: Arc::new(schema),
+        })
+    }
+}
+
+impl Schema {
+    pub fn no_such_table(&self, name: &str, at: &Spot) -> Fault {
+        let (hint, all) = (
+            suggestion(name, self.table_names()),
+            self.table_names().collect::<Vec<_>>().join(", "),
+        );
+        at.fault(format!("There is no table `{name}` here.{hint} The tables are {all}."))
+    }
+}
+
+/// The schema, and the rows that its own INSERTs add.
+fn run_schema(dataset: &Dataset) -> Result<(Schema, Database), Fault> {
+    let dump::Plain { text, statements, late_keys } =
+        dump::plain_statements(&dataset.schema.text, dataset.engine);
+    let script = Snippet { text, at: dataset.schema.at.clone() };
+    let broken = |error: super::SqlError| {
+        script.fault_at(error.offset.unwrap_or(0), format!("The schema does not run: {error}"))
+    };
+    let mut engine = super::open(dataset.engine, dataset.dialect, Scan::Forward).map_err(broken)?;
+    engine.enforce(false).map_err(broken)?;
+    let author = Caller { session: 1, access: Access::Anything };
+    for statement in &statements {
+        let result = match statement.verb {
+            Verb::Escape => Err(super::SqlError::other(
+                "a dataset cannot reach files, settings or other databases. Give CSV files under `rows`.",
+            )),
+            _ => engine.run(&statement.sql, author),
+        };
+        result.map_err(|error| broken(error.within(statement.offset)))?;
+    }
+    let mut schema = engine.describe(&statements).map_err(broken)?;
+    if schema.tables.is_empty() {
+        return Err(script.at.fault("The schema creates no table."));
+    }
+    late_keys.iter().for_each(|sql| dump::add_foreign_key(sql, &mut schema));
+    schema.sort_parents_first();
+    let mut seeded = Database::default();
+    for table in &schema.tables {
+        let select = format!(
+            "SELECT {} FROM main.{}",
+            identifiers(&table.column_names()),
+            identifier(&table.name)
+        );
+        seeded.0.push(engine.run(&select, OWN).map_err(broken)?.rows);
+    }
+    Ok((schema, seeded))
+}
+
+struct Reader<'a> {
+    sandbox: Sandbox,
+    dataset: &'a Dataset,
+    faults: &'a mut Vec<Fault>,
+}
+
+impl Reader<'_> {
+    fn database(
+        &mut self,
+        seeded: &Database,
+        sources: &[RowSource],
+        name: &str,
+    ) -> Result<Database, super::SqlError> {
+        let schema = self.sandbox.schema.clone();
+        let faults_before = self.faults.len();
+        self.sandbox.stage(seeded, Scan::Forward)?;
+        for source in sources {
+            if let Err(fault) = self.add(source) {
+                self.faults.push(fault);
+            }
+        }
+        let database = self.sandbox.snapshot()?;
+        if self.faults.len() > faults_before {
+            return Ok(database);
+        }
+        if let Some(&(table, row, parent)) = schema.orphans(&database).first() {
+            let source =
+                sources.iter().find(|source| schema.position(&source.table) == Some(table));
+            let cells: Vec<_> = database.0[table][row].iter().map(|cell| cell.quoted()).collect();
+            self.faults.push(source.map_or(&self.dataset.schema.at, |source| &source.at).fault(
+                format!(
+                    "The row ({}) of `{}` refers to a row that `{}` does not have.",
+                    cells.join(", "),
+                    schema.tables[table].name,
+                    schema.tables[parent].name
+                ),
+            ));
+        }
+        for rule in &self.dataset.assume {
+            match self.sandbox.ask(&rule.text).map(|found| found.rows.into_iter().next()) {
+                Ok(None) => {}
+                Ok(Some(row)) => {
+                    let cells: Vec<_> = row.iter().map(|cell| cell.quoted()).collect();
+                    self.faults.push(rule.at.fault(format!(
+                        "{name} break this `assume` rule, which returns ({}).",
+                        cells.join(", ")
+                    )));
+                }
+                Err(error) => self.faults.push(rule.fault_at(
+                    error.offset.unwrap_or(0),
+                    format!("This `assume` query does not run: {error}"),
+                )),
+            }
+        }
+        Ok(database)
+    }
+
+    fn add(&mut self, source: &RowSource) -> Result<(), Fault> {
+        let schema = self.sandbox.schema.clone();
+        let table = schema
+            .position(&source.table)
+            .ok_or_else(|| schema.no_such_table(&source.table, &source.at))?;
+        let columns: Vec<(&str, Kind)> =
+            schema.tables[table].columns.iter().map(|it| (it.name.as_str(), it.kind)).collect();
+        let sheets = sheet::read_typed(source, &columns)?;
+        let most_faults = self.faults.len() + MOST_BAD_ROWS;
+        sheets
+            .iter()
+            .for_each(|sheet| self.insert(table, sheet, 0..sheet.table.rows.len(), most_faults));
+        Ok(())
+    }
+
+    /// Inserts in bulk, and after a refusal by halves, to find the rows at fault.
+    fn insert(
+        &mut self,
+        table: usize,
+        sheet: &Sheet,
+        rows: std::ops::Range<usize>,
+        most_faults: usize,
+    ) {
+        if self.faults.len() >= most_faults {
+            return;
+        }
+        match self.sandbox.insert(table, &sheet.table.columns, &sheet.table.rows[rows.clone()]) {
+            Ok(()) => {}
+            Err(error) if rows.len() <= 1 => self.faults.push(
+                sheet.place(rows.start).fault(format!("This row breaks the schema: {error}")),
+            ),
+            Err(_) => {
+                let middle = rows.start + rows.len() / 2;
+                self.insert(table, sheet, rows.start..middle, most_faults);
+                self.insert(table, sheet, middle..rows.end, most_faults);
+            }
+        }
+    }
+}

@@ -1,0 +1,282 @@
+//! What a lab's SQL says about interesting data: its constants, and which columns meet.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::engine::Schema;
+use crate::sql::{Span, TokenKind, Tokens};
+use crate::value::{MICROS_PER_DAY, parse_moment};
+
+const COMPARISONS: &str =
+    "= == <> != < <= > >= IN IS BETWEEN LIKE ILIKE GLOB NULLIF GREATEST LEAST";
+const BREAKS: &str = "FROM WHERE AND OR ON WHEN THEN ELSE END HAVING QUALIFY GROUP ORDER PARTITION \
+    JOIN SET LIMIT UNION EXCEPT INTERSECT VALUES ;";
+const DATE_FUNCTIONS: &str = "date datetime julianday strftime unixepoch";
+const SECOND: i64 = 1_000_000;
+
+/// What is known of the columns of one name.
+#[derive(Clone, Debug, Default)]
+pub struct Constants {
+    pub numbers: Vec<f64>,
+    pub texts: Vec<String>,
+    pub moments: Vec<i64>,
+    /// It is passed through LOWER, TRIM or the like, so untidy text is part of the task.
+    pub is_tidied: bool,
+    pub is_used_as_date: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Facts {
+    pub columns: BTreeMap<String, Constants>,
+    /// Names of columns that are compared with each other.
+    pub meetings: Vec<Vec<String>>,
+    /// Lengths of time, in microseconds.
+    pub intervals: BTreeSet<i64>,
+    /// Numbers that a count of rows may be compared with.
+    pub thresholds: BTreeSet<usize>,
+}
+
+impl Facts {
+    pub fn gather<'a>(schema: &Schema, texts: impl Iterator<Item = &'a str>) -> Self {
+        let columns = schema.tables.iter().flat_map(|table| &table.columns);
+        let is_moment: BTreeMap<_, _> =
+            columns.map(|it| (it.name.to_lowercase(), it.kind.is_moment())).collect();
+        let mut facts = Self::default();
+        for text in texts {
+            let tokens = Tokens::new(text, schema.flavor);
+            let reader =
+                Reader { aliases: aliases(&tokens), tokens: &tokens, is_moment: &is_moment };
+            segments(&tokens).into_iter().for_each(|segment| reader.read(segment, &mut facts));
+        }
+        facts
+    }
+}
+
+/// Stretches of SQL that are about one thing: a predicate, or an item of a list.
+fn segments(tokens: &Tokens) -> Vec<Span> {
+    let (mut all, mut start, mut in_between) = (Vec::new(), 0, false);
+    for at in tokens.all() {
+        let in_clause = || {
+            tokens
+                .parent(at)
+                .is_none_or(|open| tokens.is_any(open + 1, "SELECT WITH PARTITION ORDER"))
+        };
+        let joins_two = (tokens.is(at, "AND") && std::mem::take(&mut in_between))
+            || tokens.follows(at, "DISTINCT") && tokens.is(at, "FROM");
+        if !joins_two && (tokens.is_any(at, BREAKS) || (tokens.is(at, ",") && in_clause())) {
+            all.push(start..at);
+            start = at + 1;
+        }
+        in_between |= tokens.is(at, "BETWEEN");
+    }
+    all.push(start..tokens.len());
+    all
+}
+
+/// For each `expression AS name`, the names in the expression.
+fn aliases(tokens: &Tokens) -> BTreeMap<String, Vec<String>> {
+    let mut aliases: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for select in tokens.all().filter(|&at| tokens.is(at, "SELECT")) {
+        for item in tokens.split(tokens.clause(select + 1), ",") {
+            let last = item.end - 1;
+            if let Some(alias) = tokens.name(last).filter(|_| tokens.follows(last, "AS ) END")) {
+                // What a window is partitioned or ordered by is not what it returns.
+                let value = item.start..tokens.find(item.clone(), "OVER").unwrap_or(last);
+                aliases
+                    .entry(alias)
+                    .or_default()
+                    .extend(value.filter_map(|at| tokens.column_name(at)));
+            }
+        }
+    }
+    aliases
+}
+
+struct Reader<'a> {
+    tokens: &'a Tokens<'a>,
+    aliases: BTreeMap<String, Vec<String>>,
+    /// Every column name of the schema.
+    is_moment: &'a BTreeMap<String, bool>,
+}
+
+impl Reader<'_> {
+    /// The schema's columns that a span reads, directly or through aliases.
+    fn columns(&self, span: Span) -> Vec<String> {
+        let name = |at| self.tokens.name(at).filter(|_| !self.tokens.is_any(at + 1, "( ."));
+        let mut names: BTreeSet<String> = span.filter_map(name).collect();
+        for _ in 0..3 {
+            let behind: Vec<_> =
+                names.iter().filter_map(|name| self.aliases.get(name)).flatten().cloned().collect();
+            names.extend(behind);
+        }
+        names.into_iter().filter(|name| self.is_moment.contains_key(name)).collect()
+    }
+
+    fn read(&self, segment: Span, facts: &mut Facts) {
+        let tokens = self.tokens;
+        let has = |words: &str| segment.clone().any(|at| tokens.is_any(at, words));
+        let mut columns = self.columns(segment.clone());
+        let mut compares = has(COMPARISONS);
+        // In `CASE x WHEN 'a'`, the constant is compared with a column outside its segment.
+        if let Some(case) = tokens
+            .parent(segment.start)
+            .filter(|_| tokens.follows(segment.start, "WHEN") && !compares)
+        {
+            columns.extend(self.columns(tokens.clause(case + 1)));
+            compares = true;
+        }
+        let mut found = self.constants(segment.clone(), compares, facts);
+        found.is_tidied = has("lower upper trim ltrim rtrim btrim ILIKE NOCASE");
+        found.is_used_as_date = segment.clone().any(|at| tokens.is_call(at, DATE_FUNCTIONS));
+
+        if (compares && (columns.is_empty() || has("COUNT")))
+            || has("PRECEDING FOLLOWING")
+            || tokens.follows(segment.start, "LIMIT")
+        {
+            let counts = found.numbers.iter().filter(|number| (2.0..=100.0).contains(*number));
+            facts.thresholds.extend(counts.map(|&count| count as usize));
+        }
+        if found.is_used_as_date || columns.iter().any(|name| self.is_moment[name]) {
+            let unit = match () {
+                () if has("epoch unixepoch") || tokens.source(segment.clone()).contains("%s") => {
+                    SECOND
+                }
+                () => segment
+                    .clone()
+                    .find_map(|at| unit(&tokens.unquoted(at)))
+                    .unwrap_or(MICROS_PER_DAY),
+            };
+            let lengths = found.numbers.iter().map(|number| (number.abs() * unit as f64) as i64);
+            facts
+                .intervals
+                .extend(lengths.filter(|length| (SECOND..=800 * MICROS_PER_DAY).contains(length)));
+        }
+        if has("+ - * / % SUM AVG") {
+            found.numbers = carried_back(&found.numbers, has("SUM"));
+        }
+        for name in &columns {
+            let known = facts.columns.entry(name.clone()).or_default();
+            known.numbers.extend(&found.numbers);
+            known.texts.extend(found.texts.clone());
+            known.moments.extend(&found.moments);
+            known.is_tidied |= found.is_tidied;
+            known.is_used_as_date |= found.is_used_as_date && columns.len() == 1;
+        }
+        if compares && columns.len() > 1 {
+            facts.meetings.push(columns);
+        }
+    }
+
+    fn constants(&self, segment: Span, compares: bool, facts: &mut Facts) -> Constants {
+        let tokens = self.tokens;
+        let mut found = Constants::default();
+        for at in segment {
+            let text = tokens.unquoted(at);
+            // A stand-in for NULL is chosen because the data never holds it.
+            let is_stand_in = !tokens.follows(at, "(")
+                && tokens
+                    .parent(at)
+                    .is_some_and(|open| tokens.follows(open, "COALESCE IFNULL NVL"));
+            let spelled_out = format!("{text} {}", tokens.text(at + 1));
+            match tokens.kind(at) {
+                Some(TokenKind::Number | TokenKind::String)
+                    if let Some(length) = interval(&spelled_out) =>
+                {
+                    facts.intervals.insert(length);
+                }
+                _ if is_stand_in => {}
+                Some(TokenKind::Number) => {
+                    let is_negative = tokens.follows(at, "-")
+                        && tokens.follows(at - 1, &format!("{COMPARISONS} ( , AND"));
+                    found
+                        .numbers
+                        .extend(text.parse::<f64>().map(|it| if is_negative { -it } else { it }));
+                }
+                Some(TokenKind::String) => match moment(&text) {
+                    Some(micros) => found.moments.push(micros),
+                    None if tokens.follows(at, "LIKE ILIKE GLOB") => {
+                        found.texts.extend(like_examples(&text))
+                    }
+                    None if compares
+                        && !text.contains('%')
+                        && !tokens.follows(at, "||")
+                        && !tokens.is(at + 1, "||") =>
+                    {
+                        found.numbers.extend(text.parse::<f64>().ok().filter(|it| it.is_finite()));
+                        found.texts.push(text);
+                    }
+                    None => {}
+                },
+                _ => {}
+            }
+        }
+        let years =
+            found.numbers.iter().filter(|it| (1980.0..2100.0).contains(*it) && it.fract() == 0.0);
+        found.moments.extend(
+            years
+                .flat_map(|year| [*year, year + 1.0])
+                .filter_map(|year| moment(&format!("{year}-01"))),
+        );
+        let months = found.moments.clone().into_iter().filter(|_| found.texts.is_empty());
+        found.moments.extend(months.filter_map(next_month_if_first));
+        found
+    }
+}
+
+/// Reads a date, a time, or the `2026-01` that a month is matched by.
+fn moment(text: &str) -> Option<i64> {
+    let text = text.trim_end_matches(['%', '-', '_']);
+    parse_moment(text).or_else(|| parse_moment(&format!("{text}-01")))?.as_micros()
+}
+
+/// The first of a month often stands for the whole month, whose far end matters as much.
+fn next_month_if_first(micros: i64) -> Option<i64> {
+    let moment = chrono::DateTime::from_timestamp_micros(micros)
+        .filter(|it| chrono::Datelike::day(it) == 1)?;
+    Some(moment.checked_add_months(chrono::Months::new(1))?.timestamp_micros())
+}
+
+fn unit(word: &str) -> Option<i64> {
+    let seconds = match word.to_lowercase().trim_end_matches('s') {
+        "second" => 1,
+        "minute" => 60,
+        "hour" => 3_600,
+        "day" => 86_400,
+        "week" => 7 * 86_400,
+        "month" => 30 * 86_400,
+        "year" => 365 * 86_400,
+        _ => return None,
+    };
+    Some(seconds * SECOND)
+}
+
+/// Reads `30 minutes` or `-1 day`.
+fn interval(text: &str) -> Option<i64> {
+    let mut words = text.split_whitespace();
+    let amount: f64 = words.next()?.parse().ok()?;
+    Some((amount.abs() * unit(words.next()?)? as f64) as i64)
+        .filter(|length| (1..=40_000 * MICROS_PER_DAY).contains(length))
+}
+
+/// Texts that match a pattern, and texts that nearly do.
+fn like_examples(pattern: &str) -> Vec<String> {
+    let fill = |any: &str| pattern.replace(['%', '*'], any).replace(['_', '?'], "a");
+    let bare = fill("");
+    let mut examples =
+        vec![fill("ab"), format!("{bare}ab"), format!("ab{bare}"), format!("a {bare} b"), bare];
+    examples.retain(|example| !example.is_empty());
+    examples
+}
+
+/// The values that put a column on a boundary once arithmetic has been done to it: for
+/// `x / 100 < 3`, among others, 300.
+fn carried_back(numbers: &[f64], is_summed: bool) -> Vec<f64> {
+    let mut all = numbers.to_vec();
+    for (at, &a) in numbers.iter().enumerate().take(4) {
+        all.extend(is_summed.then_some(a / 2.0));
+        for &b in &numbers[..at] {
+            all.extend([a * b, (a + 1.0) * b, a / b, a + b, a - b]);
+        }
+    }
+    all.retain(|number| number.is_finite());
+    all
+}

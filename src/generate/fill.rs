@@ -1,0 +1,252 @@
+//! Random rows that keep to keys and foreign keys, and are dense in ties, NULLs and near-copies.
+
+use std::collections::HashSet;
+
+use fastrand::Rng;
+
+use super::domain::{ColumnValues, Domain};
+use crate::engine::{Link, Schema, key_text};
+use crate::sql::Flavor;
+use crate::value::{Database, Row, Value};
+
+const ATTEMPTS_PER_ROW: usize = 5;
+
+/// What stays the same from one database to the next.
+pub struct Palette {
+    pub domains: Vec<Domain>,
+    pub columns: Vec<Vec<ColumnValues>>,
+    pub links: Vec<Link>,
+    /// A few visible rows of each table, to copy from.
+    pub samples: Database,
+}
+
+/// The character of one database.
+pub struct Filler<'a> {
+    schema: &'a Schema,
+    palette: &'a Palette,
+    rng: &'a mut Rng,
+    /// For each domain, the few values in use.
+    pools: Vec<Vec<usize>>,
+    null_rates: Vec<Vec<f64>>,
+    copy_rate: f64,
+    /// Children crowd onto this many parents, leaving the others childless.
+    favoured_parents: usize,
+    /// Whether a key that others refer to may go beyond its pool to make more rows.
+    keys_overflow: bool,
+}
+
+fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.u32(..choices.len() as u32) as usize]
+}
+
+fn sample(rng: &mut Rng, from: &[usize], count: usize) -> Vec<usize> {
+    let mut left = from.to_vec();
+    (0..count.min(from.len()))
+        .map(|_| left.swap_remove(rng.u32(..left.len() as u32) as usize))
+        .collect()
+}
+
+fn pool(rng: &mut Rng, domain: &Domain, width: usize) -> Vec<usize> {
+    let mut pool = Vec::new();
+    let leans_on_constants = !domain.boundaries.is_empty() && rng.f64() < 0.75;
+    for _ in 0..if leans_on_constants { pick(rng, &[1, 2, 2, 3]) } else { 0 } {
+        let boundary = &domain.boundaries[rng.u32(..domain.boundaries.len() as u32) as usize];
+        let count = if rng.f64() < 0.7 { boundary.len().min(6) } else { width };
+        pool.extend(sample(rng, boundary, count));
+    }
+    if rng.f64() < 0.4 {
+        let count = pick(rng, &[1, 1, 2, 3]);
+        pool.extend(sample(rng, &domain.unusual, count));
+    }
+    let wanted = width.saturating_sub(pool.len()).max(usize::from(rng.f64() < 0.6));
+    // The first few values make ids of different kinds coincide, which shows a join on the wrong one.
+    let reach = if rng.f64() < 0.5 { wanted + 1 } else { usize::MAX };
+    pool.extend(sample(rng, &domain.ordinary[..reach.min(domain.ordinary.len())], wanted));
+    pool
+}
+
+impl<'a> Filler<'a> {
+    pub fn new(schema: &'a Schema, palette: &'a Palette, rng: &'a mut Rng) -> Self {
+        let spread = pick(rng, &[2, 3, 3, 4, 6]);
+        let pools = (palette.domains.iter())
+            .map(|domain| {
+                let width = pick(rng, &[spread, spread, spread, spread + 2, 2, 1, 8]);
+                // Keys that meet need room for rows that match and rows that do not.
+                let is_shared_key = domain.members.len() > 1
+                    && domain
+                        .members
+                        .iter()
+                        .any(|&(table, at)| schema.tables[table].unique.contains(&vec![at]));
+                pool(rng, domain, if is_shared_key { width + spread } else { width })
+            })
+            .collect();
+        let rates: &[f64] =
+            pick(rng, &[&[0.0][..], &[0.0, 0.15, 0.3], &[0.1, 0.2], &[0.0, 0.2, 0.4, 0.7]]);
+        let mut null_rate = |not_null| if not_null { 0.0 } else { pick(rng, rates) };
+        let null_rates = schema
+            .tables
+            .iter()
+            .map(|it| it.columns.iter().map(|it| null_rate(it.not_null)).collect())
+            .collect();
+        let (copy_rate, favoured_parents) =
+            (pick(rng, &[0.1, 0.3, 0.5]), pick(rng, &[2, 3, 4, 6, 100]));
+        Self {
+            schema,
+            palette,
+            pools,
+            null_rates,
+            copy_rate,
+            favoured_parents,
+            keys_overflow: rng.bool(),
+            rng,
+        }
+    }
+
+    /// Adds rows to a table until it has `size`, or no more will fit its keys.
+    pub fn fill(
+        &mut self,
+        database: &mut Database,
+        table: usize,
+        size: usize,
+        lean_on_samples: bool,
+    ) {
+        let keys = &self.schema.tables[table].unique;
+        let key_of = |row: &Row| -> Vec<_> {
+            keys.iter()
+                .enumerate()
+                .filter_map(|(at, key)| Some((at, key_text(row, key)?)))
+                .collect()
+        };
+        let mut taken: HashSet<_> = database.0[table].iter().flat_map(key_of).collect();
+        for _ in database.0[table].len()..size {
+            let Some(mut row) = self.row(database, table, lean_on_samples) else { continue };
+            for attempt in 0..ATTEMPTS_PER_ROW {
+                if !self.attach(database, table, &mut row, attempt > 0) {
+                    break;
+                }
+                let own = key_of(&row);
+                let Some(&(clash, _)) = own.iter().find(|key| taken.contains(key)) else {
+                    taken.extend(own);
+                    database.0[table].push(row);
+                    break;
+                };
+                let column = pick(self.rng, &keys[clash]);
+                let is_private =
+                    self.palette.domains[self.palette.columns[table][column].domain].members.len()
+                        == 1;
+                let overflows =
+                    attempt >= 2 && (self.keys_overflow || (is_private && keys[clash].len() == 1));
+                row[column] =
+                    self.cell(table, column, overflows).unwrap_or_else(|| row[column].clone());
+            }
+        }
+    }
+
+    fn cell(&mut self, table: usize, column: usize, overflows: bool) -> Option<Value> {
+        if self.rng.f64() < self.null_rates[table][column] {
+            return Some(Value::Null);
+        }
+        let ColumnValues { domain, values } = &self.palette.columns[table][column];
+        let all = &self.palette.domains[*domain];
+        let wider = if self.rng.bool() { &all.ordinary } else { &all.spare };
+        let source = if overflows { wider } else { &self.pools[*domain] };
+        let drawn = (0..4)
+            .filter(|_| !source.is_empty())
+            .find_map(|_| values[pick(self.rng, source)].clone());
+        drawn.or_else(|| {
+            let legal: Vec<_> =
+                values.iter().flatten().take(if overflows { usize::MAX } else { 4 }).collect();
+            if legal.is_empty() {
+                return (!self.schema.tables[table].columns[column].not_null)
+                    .then_some(Value::Null);
+            }
+            Some(pick(self.rng, &legal).clone())
+        })
+    }
+
+    /// A fresh row, or one that repeats most of an existing row of this table or of a similar one.
+    fn row(&mut self, database: &Database, table: usize, lean_on_samples: bool) -> Option<Row> {
+        let columns = &self.schema.tables[table].columns;
+        let mut row: Row =
+            (0..columns.len()).map(|at| self.cell(table, at, false)).collect::<Option<_>>()?;
+        let (from, rows) = match self.rng.f64() {
+            _ if lean_on_samples => (table, &self.palette.samples.0[table]),
+            chance if chance >= self.copy_rate => return Some(row),
+            _ => {
+                let from =
+                    if self.rng.bool() { table } else { self.rng.u32(..=table as u32) as usize };
+                (from, &database.0[from])
+            }
+        };
+        if rows.is_empty() {
+            return Some(row);
+        }
+        let model = &rows[self.rng.u32(..rows.len() as u32) as usize];
+        let change_rate = pick(self.rng, &[0.0, 0.2, 0.4]);
+        for (at, column) in columns.iter().enumerate() {
+            let Some(source) = self.schema.tables[from].position(&column.name) else { continue };
+            let legal = &self.palette.columns[table][at].values;
+            let fits = from == table
+                || if model[source].is_null() {
+                    !column.not_null
+                } else {
+                    legal.iter().flatten().any(|it| *it == model[source])
+                };
+            if fits && self.rng.f64() >= change_rate {
+                row[at] = model[source].clone();
+            }
+        }
+        Some(row)
+    }
+
+    /// Points the row's foreign keys at parents. Says whether that could be done.
+    fn attach(&mut self, database: &Database, table: usize, row: &mut Row, may_move: bool) -> bool {
+        let columns = &self.schema.tables[table].columns;
+        let mut settled: Vec<usize> = Vec::new();
+        for link in self.palette.links.iter().filter(|link| link.child == table) {
+            let Some(wanted) = key_text(row, &link.columns) else { continue };
+            let pairs = || link.columns.iter().zip(&link.parent_columns);
+            let own_row = row.clone();
+            // DuckDB refuses a row that is its own parent.
+            let may_loop = link.parent == table
+                && self.schema.flavor == Flavor::Sqlite
+                && self.rng.f64() < 0.1;
+            let candidates = database.0[link.parent].iter().chain(may_loop.then_some(&own_row));
+            let agrees = |parent: &&Row| {
+                pairs().all(|(at, &source)| {
+                    !parent[source].is_null()
+                        && (!settled.contains(at) || row[*at].same(&parent[source]))
+                })
+            };
+            let parents: Vec<_> = candidates.filter(agrees).collect();
+            let has_parent = parents
+                .iter()
+                .any(|parent| key_text(parent, &link.parent_columns).as_ref() == Some(&wanted));
+            if parents.is_empty() {
+                match link.columns.iter().find(|&&at| !columns[at].not_null) {
+                    Some(&at) => row[at] = Value::Null,
+                    None => return false,
+                }
+            } else if !has_parent || may_loop || (may_move && self.rng.f64() < 0.3) {
+                let reach =
+                    if may_move { parents.len() } else { parents.len().min(self.favoured_parents) };
+                let parent = if may_loop {
+                    parents[parents.len() - 1]
+                } else {
+                    pick(self.rng, &parents[..reach])
+                };
+                for (&at, &source) in pairs() {
+                    let is_text = columns[at].kind == crate::value::Kind::Text
+                        && !columns[at].declared.is_empty();
+                    row[at] = if is_text {
+                        Value::text(parent[source].to_string())
+                    } else {
+                        parent[source].clone()
+                    };
+                }
+            }
+            settled.extend(&link.columns);
+        }
+        true
+    }
+}

@@ -1,0 +1,363 @@
+//! Makes legal databases for a lab: fill, check, repair, and remove what still breaks a rule.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+
+use super::domain::domains;
+use super::facts::Facts;
+use super::fill::{Filler, Palette};
+use super::shrink::without_orphans;
+use crate::engine::{Access, Sandbox, Scan, Schema, Script, SqlError, TableDef, World};
+use crate::lesson::{Dataset, Fault};
+use crate::sql::{self, Flavor, Tokens, identifier};
+use crate::value::{Database, Row, Table, Value};
+
+const SIZES: [usize; 8] = [12, 6, 16, 9, 4, 20, 12, 3];
+const FILL_ROUNDS: usize = 3;
+const PRUNE_ROUNDS: usize = 12;
+
+pub struct Forge {
+    /// The lab's tables, and any others that its dataset's rules tie them to.
+    schema: Arc<Schema>,
+    lab_schema: Arc<Schema>,
+    /// Needed only for repairs, or for tables that the lab's own sandbox lacks.
+    workshop: Option<Sandbox>,
+    palette: Palette,
+    /// For each table, the checks that span columns.
+    row_checks: Vec<Vec<String>>,
+    repair: Option<Script>,
+    assume: Vec<String>,
+    largest_threshold: usize,
+    rng: Rng,
+    made: usize,
+    /// Why the latest database could not be made.
+    pub last_problem: Option<String>,
+}
+
+impl Forge {
+    pub fn new(
+        whole: &World,
+        dataset: &Dataset,
+        solution: &str,
+        sandbox: &mut Sandbox,
+        seed: u64,
+    ) -> Result<Self, Fault> {
+        let lab_schema = sandbox.schema.clone();
+        let repairs = dataset
+            .repair
+            .iter()
+            .flat_map(|it| sql::split(&it.text, dataset.engine))
+            .map(|it| it.sql);
+        let (mut repairs, mut assume): (Vec<_>, Vec<_>) =
+            (repairs.collect(), dataset.assume.iter().map(|it| it.text.clone()).collect());
+        let schema =
+            Arc::new(entangled(&whole.schema, &lab_schema, &[&repairs[..], &assume].concat()));
+        // A statement that names no table of the dataset works on the repair's own helper tables.
+        let applies = |sql: &String| {
+            named_tables(&whole.schema, sql)
+                .iter()
+                .all(|&at| schema.position(&whole.schema.tables[at].name).is_some())
+        };
+        repairs.retain(applies);
+        assume.retain(applies);
+
+        let place = dataset.repair.as_ref().unwrap_or(&dataset.schema);
+        let broken = |error: SqlError| place.at.fault(format!("Cannot generate data: {error}"));
+        let repair = (!repairs.is_empty())
+            .then(|| Script::admit(&repairs.join(";\n"), dataset.engine, Access::Write));
+        let needs_workshop = repair.is_some() || schema.tables.len() > lab_schema.tables.len();
+        let workshop = needs_workshop
+            .then(|| Sandbox::open(schema.clone(), true))
+            .transpose()
+            .map_err(broken)?;
+
+        let checks = schema.tables.iter().flat_map(|table| &table.checks);
+        let views =
+            schema.extras.iter().filter(|sql| Tokens::new(sql, schema.flavor).mentions("VIEW"));
+        let texts =
+            [solution].into_iter().chain(checks.chain(views).chain(&assume).map(String::as_str));
+        let facts = Facts::gather(&schema, texts);
+        let largest_threshold = facts.thresholds.last().copied().unwrap_or(0);
+        let visible = schema.take_from(&whole.schema, &whole.visible);
+        let (domains, columns) = domains(&schema, &visible, &facts, 24.max(3 * largest_threshold));
+        let samples = Database(
+            visible.0.iter().map(|rows| rows.iter().take(50).cloned().collect()).collect(),
+        );
+        let mut forge = Self {
+            palette: Palette { domains, columns, links: schema.links(), samples },
+            repair: repair.transpose().map_err(broken)?,
+            row_checks: Vec::new(),
+            rng: Rng::with_seed(seed),
+            made: 0,
+            last_problem: None,
+            schema,
+            lab_schema,
+            workshop,
+            assume,
+            largest_threshold,
+        };
+        sandbox
+            .stage(&Database::empty(forge.lab_schema.tables.len()), Scan::Forward)
+            .map_err(broken)?;
+        forge.apply_column_checks(sandbox);
+        // A rule that does not run has been reported already, and must not hide other faults.
+        let checker = forge.workshop.as_mut().unwrap_or(sandbox);
+        checker
+            .stage(&Database::empty(forge.schema.tables.len()), Scan::Forward)
+            .map_err(broken)?;
+        forge.assume.retain(|rule| checker.ask(rule).is_ok());
+        Ok(forge)
+    }
+
+    /// Strikes out the values that a column's own checks refuse, once, and keeps the other checks.
+    fn apply_column_checks(&mut self, sandbox: &mut Sandbox) {
+        for (table, columns) in self.schema.tables.iter().zip(&mut self.palette.columns) {
+            let mut row_checks = Vec::new();
+            for check in &table.checks {
+                let tokens = Tokens::new(check, self.schema.flavor);
+                let named: Vec<_> = (0..columns.len())
+                    .filter(|&at| tokens.mentions(&table.columns[at].name))
+                    .collect();
+                let [column] = named[..] else {
+                    row_checks.push(check.clone());
+                    continue;
+                };
+                let mut slots: Vec<_> =
+                    columns[column].values.iter_mut().filter(|it| it.is_some()).collect();
+                let rows: Vec<Row> =
+                    slots.iter().map(|slot| slot.iter().cloned().collect()).collect();
+                for at in refused(sandbox, table, &[column], &rows, check) {
+                    *slots[at] = None;
+                }
+                // Only a check that speaks of NULL can refuse one.
+                row_checks.extend(
+                    (tokens.mentions("NULL") || tokens.mentions("typeof")).then(|| check.clone()),
+                );
+            }
+            self.row_checks.push(row_checks);
+        }
+        let Palette { domains, columns, .. } = &mut self.palette;
+        for domain in domains {
+            let members = domain.members.clone();
+            let is_legal = |value: &usize| {
+                members.iter().any(|&(table, at)| columns[table][at].values[*value].is_some())
+            };
+            let lists = [&mut domain.ordinary, &mut domain.unusual, &mut domain.spare];
+            lists.into_iter().chain(&mut domain.boundaries).for_each(|list| list.retain(is_legal));
+            domain.boundaries.retain(|boundary| !boundary.is_empty());
+            if domain.ordinary.is_empty() {
+                domain.ordinary = domain.boundaries.concat();
+            }
+        }
+    }
+
+    /// The `assume` rules that can be checked on the lab's tables alone.
+    pub fn lab_rules(&self) -> Vec<String> {
+        let is_within = |sql: &&String| {
+            named_tables(&self.schema, sql)
+                .iter()
+                .all(|&at| self.lab_schema.position(&self.schema.tables[at].name).is_some())
+        };
+        self.assume.iter().filter(is_within).cloned().collect()
+    }
+
+    /// How many of the first databases are the deliberately sparse ones.
+    pub fn edge_cases(&self) -> usize {
+        2 + if self.lab_schema.tables.len() > 1 { self.lab_schema.tables.len().min(4) } else { 0 }
+    }
+
+    /// The next database, unless this attempt could not be made legal.
+    pub fn next(&mut self, sandbox: &mut Sandbox) -> Option<Database> {
+        let sizes = self.sizes();
+        self.made += 1;
+        let mut database = Database::empty(sizes.len());
+        let mut filler = Filler::new(&self.schema, &self.palette, &mut self.rng);
+        for (table, &size) in sizes.iter().enumerate() {
+            let (definition, checks) = (&self.schema.tables[table], &self.row_checks[table]);
+            for round in 0..if checks.is_empty() { 1 } else { FILL_ROUNDS } {
+                let is_starved = round > 0 && database.0[table].len() <= size / 8;
+                filler.fill(&mut database, table, size, is_starved);
+                let all: Vec<_> = (0..definition.columns.len()).collect();
+                let condition = format!("({})", checks.join(") AND ("));
+                let bad = if checks.is_empty() {
+                    vec![]
+                } else {
+                    refused(sandbox, definition, &all, &database.0[table], &condition)
+                };
+                bad.iter().rev().for_each(|&at| drop(database.0[table].remove(at)));
+                database = without_orphans(&self.schema, database);
+                if 3 * database.0[table].len() >= 2 * size {
+                    break;
+                }
+            }
+        }
+        let mut workshop = self.workshop.take();
+        let legal = self.make_legal(database, workshop.as_mut().unwrap_or(sandbox));
+        self.workshop = workshop;
+        let database = legal.map_err(|error| self.last_problem = Some(error.message)).ok()?;
+        Some(self.lab_schema.take_from(&self.schema, &database))
+    }
+
+    /// First no rows, then one row each, then each table empty in turn, then anything.
+    fn sizes(&mut self) -> Vec<usize> {
+        let is_edge = self.made < self.edge_cases();
+        let emptied = self
+            .made
+            .checked_sub(2)
+            .filter(|_| is_edge)
+            .and_then(|at| self.schema.position(&self.lab_schema.tables[at].name));
+        let usual = SIZES[self.made % SIZES.len()];
+        let size = if self.made % 3 == 2 { usual.max(3 * self.largest_threshold) } else { usual };
+        let size_of = |table| match self.rng.u32(..20) {
+            _ if self.made < 2 => self.made,
+            _ if emptied == Some(table) => 0,
+            0 | 1 if !is_edge && self.schema.tables.len() > 1 => self.rng.u32(1..3) as usize,
+            _ => self.rng.u32(size as u32 * 2 / 3..=size as u32) as usize,
+        };
+        (0..self.schema.tables.len()).map(size_of).collect()
+    }
+
+    fn make_legal(
+        &mut self,
+        mut database: Database,
+        sandbox: &mut Sandbox,
+    ) -> Result<Database, SqlError> {
+        // Only the engine knows of partial indexes, collations and the like.
+        let mut rounds = 0..PRUNE_ROUNDS;
+        while let Err(error) = sandbox.stage(&database, Scan::Forward) {
+            rounds.next().ok_or(error.clone())?;
+            let named = named_tables(&self.schema, &error.message.replace(['\'', '"'], " "));
+            database = self.thinned(database, &named);
+        }
+        if let Some(repair) = &self.repair {
+            sandbox
+                .execute(repair)
+                .map_err(|error| SqlError::other(format!("`repair` fails: {error}")))?;
+            database = without_orphans(&self.schema, sandbox.snapshot()?);
+        }
+        for _ in 0..PRUNE_ROUNDS {
+            let Some((rule, offenders)) = first_breach(sandbox, &self.assume, &database)? else {
+                return Ok(database);
+            };
+            let suspects = named_tables(&self.schema, &self.assume[rule]);
+            let before = database.row_count();
+            remove_offenders(&self.schema, &mut database, &suspects, &offenders);
+            database = if database.row_count() < before {
+                without_orphans(&self.schema, database)
+            } else {
+                self.thinned(database, &suspects)
+            };
+        }
+        Err(SqlError::other("random rows do not meet the `assume` rules. Add a `repair`"))
+    }
+
+    /// The database without about a third of the rows of these tables, or of all if none is named.
+    fn thinned(&mut self, mut database: Database, tables: &[usize]) -> Database {
+        for (at, rows) in database.0.iter_mut().enumerate() {
+            rows.retain(|_| !(tables.is_empty() || tables.contains(&at)) || self.rng.u32(..3) > 0);
+        }
+        without_orphans(&self.schema, database)
+    }
+}
+
+/// Whether a database, whose rows already fit the DDL, meets the `assume` rules.
+pub fn is_legal(sandbox: &mut Sandbox, assume: &[String], database: &Database) -> bool {
+    assume.is_empty() || matches!(first_breach(sandbox, assume, database), Ok(None))
+}
+
+fn first_breach(
+    sandbox: &mut Sandbox,
+    assume: &[String],
+    database: &Database,
+) -> Result<Option<(usize, Table)>, SqlError> {
+    sandbox.stage(database, Scan::Forward)?;
+    for (index, rule) in assume.iter().enumerate() {
+        let offenders = sandbox.ask(rule)?;
+        if !offenders.rows.is_empty() {
+            return Ok(Some((index, offenders)));
+        }
+    }
+    Ok(None)
+}
+
+/// For each row that a rule returned, removes the stored row that it most resembles.
+fn remove_offenders(
+    schema: &Schema,
+    database: &mut Database,
+    suspects: &[usize],
+    offenders: &Table,
+) {
+    for offender in &offenders.rows {
+        let likeness = |table: usize, row: &Row| {
+            let shared = offenders
+                .columns
+                .iter()
+                .zip(offender)
+                .filter_map(|(name, cell)| Some((schema.tables[table].position(name)?, cell)));
+            shared
+                .map(|(at, cell)| row[at].same(cell).then_some(1))
+                .sum::<Option<usize>>()
+                .unwrap_or(0)
+        };
+        let rows = suspects
+            .iter()
+            .flat_map(|&table| (0..database.0[table].len()).map(move |at| (table, at)));
+        let best =
+            rows.map(|(table, at)| (likeness(table, &database.0[table][at]), table, at)).max();
+        if let Some((1.., table, at)) = best {
+            database.0[table].remove(at);
+        }
+    }
+}
+
+fn named_tables(schema: &Schema, sql: &str) -> Vec<usize> {
+    let tokens = Tokens::new(sql, schema.flavor);
+    (0..schema.tables.len()).filter(|&at| tokens.mentions(&schema.tables[at].name)).collect()
+}
+
+/// The lab's tables, and all that `rules` name together with one of them.
+fn entangled(whole: &Schema, lab: &Schema, rules: &[String]) -> Schema {
+    let groups: Vec<_> = rules.iter().map(|rule| named_tables(whole, rule)).collect();
+    let mut schema = lab.clone();
+    loop {
+        let kept: Vec<_> = schema.table_names().filter_map(|name| whole.position(name)).collect();
+        let touching = groups.iter().filter(|group| group.iter().any(|table| kept.contains(table)));
+        schema = whole.cut_down(touching.flatten().chain(&kept).copied().collect());
+        if schema.tables.len() == kept.len() {
+            return schema;
+        }
+    }
+}
+
+/// The rows, in order, for which a CHECK is false. If it cannot be asked, inserting will tell.
+fn refused(
+    sandbox: &mut Sandbox,
+    table: &TableDef,
+    columns: &[usize],
+    rows: &[Row],
+    check: &str,
+) -> Vec<usize> {
+    let tuple = |(at, row): (usize, &Row)| {
+        format!("({at}, {})", row.iter().map(Value::literal).collect::<Vec<_>>().join(", "))
+    };
+    let typed = |(index, &at): (usize, &usize)| {
+        let column = &table.columns[at];
+        match sandbox.schema.flavor {
+            Flavor::DuckDb => {
+                format!("CAST(c{index} AS {}) AS {}", column.declared, identifier(&column.name))
+            }
+            Flavor::Sqlite => format!("c{index} AS {}", identifier(&column.name)),
+        }
+    };
+    let sql = format!(
+        "WITH candidate (row_index, {}) AS (VALUES {}) SELECT row_index FROM (SELECT row_index, {} FROM candidate) AS {} WHERE NOT ({check}\n) ORDER BY 1",
+        (0..columns.len()).map(|index| format!("c{index}")).collect::<Vec<_>>().join(", "),
+        rows.iter().enumerate().map(tuple).collect::<Vec<_>>().join(", "),
+        columns.iter().enumerate().map(typed).collect::<Vec<_>>().join(", "),
+        identifier(&table.name),
+    );
+    let found =
+        if rows.is_empty() { Table::default() } else { sandbox.ask(&sql).unwrap_or_default() };
+    found.rows.iter().filter_map(|row| row[0].as_f64()).map(|at| at as usize).collect()
+}

@@ -1,0 +1,14 @@
+//! Databases from a schema, wrong answers from a solution, and small failures from large ones.
+
+mod domain;
+mod facts;
+mod fill;
+mod forge;
+mod mutants;
+mod probes;
+mod shrink;
+
+pub use forge::{Forge, is_legal};
+pub use mutants::mutants;
+pub use probes::{Doubt, Probe, probes};
+pub use shrink::shrink;

@@ -1,0 +1,466 @@
+//! Builds a lab's suite, and finds out on the way what is wrong with the lab.
+
+use serde::{Deserialize, Serialize};
+
+use super::explain::Failure;
+use super::judge::{Judge, Retry, Unfit};
+use super::select::{Strength, select};
+use super::suite::{Expected, KnownMistake, Origin, Spec, Suite, Trial};
+use super::targets::default_key;
+use super::{Finding, Grade, Grader};
+use crate::engine::{Scan, Schema, World};
+use crate::generate::{Doubt, Forge, is_legal, probes, shrink};
+use crate::lesson::{Fault, Lab, LabKind, RowSource, Rules, Snippet, Spot, sheet};
+use crate::value::text::suggestion;
+use crate::value::{Database, Table};
+
+/// Larger visible data is graded in one order only, and is not used to compare behaviour.
+const SMALL_ROWS: usize = 2_000;
+const TELLING_GENERATED: usize = 3;
+
+/// What a lab's author should know.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Audit {
+    /// Faults that make grades untrustworthy.
+    pub fatal: Vec<Fault>,
+    pub faults: Vec<Fault>,
+    pub warnings: Vec<Fault>,
+    pub strength: Strength,
+    /// The solution's output on the visible rows.
+    pub pins: Vec<Pin>,
+    /// The solution misses its pinned output.
+    pub stale_pin: Option<Fault>,
+    pub mistakes: Vec<Grade>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Pin {
+    /// Empty for a query.
+    pub table: String,
+    pub rows: Table,
+}
+
+/// A grader, unless the lab is too broken to have one. Building goes on past any fault that allows it.
+pub fn build(lab: &Lab, seed: u64) -> (Option<Grader>, Audit) {
+    let mut audit = Audit::default();
+    let grader = try_build(lab, seed, &mut audit).map_err(|fault| audit.fatal.push(fault)).ok();
+    (grader, audit)
+}
+
+fn try_build(lab: &Lab, seed: u64, audit: &mut Audit) -> Result<Grader, Fault> {
+    let usable =
+        lab.dataset.cases.iter().filter(|case| lab.solution.is_some() || !case.expected.is_empty());
+    let (whole, cases) = World::read(&lab.dataset, usable.chain(&lab.cases), &mut audit.fatal)?;
+    let has_all_rows = audit.fatal.is_empty();
+    let world = whole.cut_down(&lab.tables, &lab.at.child("tables"))?;
+    let rules = checked_targets(lab, &world.schema, &mut audit.fatal)?;
+    let solution = lab.solution.as_ref();
+    let spec = Spec {
+        schema: world.schema.clone(),
+        rules,
+        assume: vec![],
+        solution: solution.map(|it| it.text.clone()),
+        probes: vec![],
+        columns: vec![],
+    };
+    let mut judge = Judge::new(spec).map_err(|error| {
+        let place = solution.unwrap_or(&lab.dataset.schema);
+        place.fault_at(error.offset.unwrap_or(0), format!("The solution cannot be run: {error}"))
+    })?;
+    let mut builder = Builder { lab, judge: &mut judge, audit, trials: vec![], reported: vec![] };
+    builder.prepare(&world.visible)?;
+    builder.add_written(Origin::Visible, world.visible, &lab.expected, &lab.at)?;
+    for written in cases {
+        let origin = Origin::Case { name: written.case.name.clone(), hidden: written.case.hidden };
+        let database = world.schema.take_from(&whole.schema, &written.database);
+        builder.add_written(origin, database, &written.case.expected, &written.case.at)?;
+    }
+    let (telling, weakness) = builder.generate(&whole, seed)?;
+    let trials = builder.trials;
+    audit.stale_pin.take_if(|_| !has_all_rows);
+    let suite = Suite {
+        spec: judge.spec.clone(),
+        trials,
+        telling,
+        mistakes: vec![],
+        starter: lab.starter_text().to_owned(),
+        weakness,
+    };
+    let mut grader = Grader::with_judge(suite, judge);
+    audit.mistakes = grader
+        .grade(&lab.mistakes.iter().map(|it| it.sql.text.clone()).collect::<Vec<_>>(), &|_| {});
+    let known = |(mistake, grade): (&crate::lesson::Mistake, &Grade)| {
+        Some(KnownMistake {
+            name: mistake.name.clone(),
+            message: mistake.message.clone(),
+            behaviour: grade.behaviour.clone()?,
+        })
+    };
+    grader.suite.mistakes = lab.mistakes.iter().zip(&audit.mistakes).filter_map(known).collect();
+    Ok(grader)
+}
+
+fn unknown_columns<'a>(
+    names: impl IntoIterator<Item = &'a String>,
+    known: &[String],
+    owner: &str,
+    at: &Spot,
+) -> Vec<Fault> {
+    let unknown =
+        names.into_iter().filter(|name| !known.iter().any(|it| it.eq_ignore_ascii_case(name)));
+    let fault = |name: &String| {
+        let hint = suggestion(name, known.iter().map(String::as_str));
+        at.fault(format!(
+            "{owner} has no column `{name}`.{hint} Its columns are {}.",
+            known.join(", ")
+        ))
+    };
+    unknown.map(fault).collect()
+}
+
+/// The lab's rules, with each written table's key filled in.
+fn checked_targets(lab: &Lab, schema: &Schema, faults: &mut Vec<Fault>) -> Result<Rules, Fault> {
+    let mut rules = lab.rules.clone();
+    for target in &mut rules.writes {
+        let at = lab.at.child("writes").child(&target.table);
+        let table = &schema.tables[schema
+            .position(&target.table)
+            .ok_or_else(|| schema.no_such_table(&target.table, &at))?];
+        for (own, of_lab) in
+            [(&mut target.key, &lab.rules.key), (&mut target.version, &lab.rules.version)]
+        {
+            if own.is_empty() && of_lab.iter().all(|name| table.position(name).is_some()) {
+                own.clone_from(of_lab);
+            }
+        }
+        target.key = default_key(target, table);
+        let names =
+            target.key.iter().chain(&target.version).chain(&target.surrogate).chain(&target.ignore);
+        faults.extend(unknown_columns(
+            names,
+            &table.column_names(),
+            &format!("`{}`", table.name),
+            &at,
+        ));
+        if target.surrogate.is_some() && target.key.is_empty() {
+            faults.push(at.fault(
+                "A table with a `surrogate` needs a `key`: the business key that it stands for.",
+            ));
+        }
+    }
+    Ok(rules)
+}
+
+struct Builder<'a> {
+    lab: &'a Lab,
+    judge: &'a mut Judge,
+    audit: &'a mut Audit,
+    trials: Vec<Trial>,
+    /// The kinds of unfitness that the author has been told of.
+    reported: Vec<Option<Doubt>>,
+}
+
+impl Builder<'_> {
+    /// Learns the result's columns, and checks whatever names them.
+    fn prepare(&mut self, visible: &Database) -> Result<(), Fault> {
+        let lab = self.lab;
+        let output = match &lab.solution {
+            Some(solution) => {
+                let output = self.judge.reference(visible, Scan::Forward, Retry::Always);
+                output.map_err(|unfit| {
+                    self.describe(solution, "the visible rows", visible, Scan::Forward, &unfit)
+                })?
+            }
+            None => self.written(&lab.expected, &lab.at)?,
+        };
+        let mut faults = Vec::new();
+        if lab.rules.kind == LabKind::Query {
+            self.judge.spec.columns = output[0].columns.clone();
+            for (field, names) in [
+                ("order_by", &lab.rules.order_by),
+                ("key", &lab.rules.key),
+                ("version", &lab.rules.version),
+            ] {
+                faults.extend(unknown_columns(
+                    names,
+                    &output[0].columns,
+                    "The result",
+                    &lab.at.child(field),
+                ));
+            }
+        }
+        for assertion in &lab.rules.assertions {
+            let found = match lab.rules.kind {
+                LabKind::Load => self
+                    .judge
+                    .sandbox
+                    .stage(visible, Scan::Forward)
+                    .and_then(|()| self.judge.sandbox.ask(&assertion.sql.text))
+                    .map(|_| false),
+                LabKind::Query if lab.solution.is_none() => continue,
+                LabKind::Query => self
+                    .judge
+                    .assert_on_result(&assertion.sql.text, &output[0])
+                    .map(|found| !found.rows.is_empty()),
+            };
+            match found {
+                Ok(false) => {}
+                Ok(true) => faults.push(
+                    assertion.sql.at.fault("The solution's own result breaks this assertion."),
+                ),
+                Err(error) => faults
+                    .push(assertion.sql.at.fault(format!("This assertion does not run: {error}"))),
+            }
+        }
+        if let Some(solution) = &lab.solution {
+            let (judge, empty) = (&mut *self.judge, Database::empty(visible.0.len()));
+            judge.spec.probes =
+                probes(&solution.text, judge.spec.schema.flavor, &Doubt::ALL, |sql| {
+                    judge.admit(sql).is_ok_and(|entry| {
+                        judge.observe(&entry, &empty, Scan::Forward, Retry::Never).error.is_none()
+                    })
+                });
+            judge.admit_references().map_err(|error| solution.at.fault(error.message))?;
+            let names =
+                lab.rules.writes.iter().map(|target| target.table.clone()).chain([String::new()]);
+            self.audit.pins = names.zip(output).map(|(table, rows)| Pin { table, rows }).collect();
+        }
+        self.audit.fatal.extend(faults);
+        Ok(())
+    }
+
+    /// Written outputs as text, in the order of the lab's own.
+    fn written(&self, sources: &[RowSource], owner: &Spot) -> Result<Vec<Table>, Fault> {
+        let Spec { rules, schema, columns, .. } = &self.judge.spec;
+        let read = |table: &str, names: Vec<String>| {
+            let is_for = |it: &&RowSource| {
+                it.table.eq_ignore_ascii_case(table)
+                    || (it.table.is_empty() && rules.writes.len() <= 1)
+            };
+            let lacking = || {
+                owner.child("expected").fault(format!(
+                    "An `expected` output is needed here{}.",
+                    if table.is_empty() { String::new() } else { format!(", for `{table}`") }
+                ))
+            };
+            let source = sources.iter().find(is_for).ok_or_else(lacking)?;
+            let sheet = sheet::read(source, &names.iter().map(String::as_str).collect::<Vec<_>>())?
+                .pop()
+                .ok_or_else(lacking)?;
+            let order = sheet.table.positions(&names);
+            match order.len() == names.len() {
+                _ if names.is_empty() || sheet.table.columns == names => Ok(sheet.table),
+                true => Ok(sheet.table.select(&order)),
+                false
+                    if table.is_empty()
+                        && sheet.table.columns.len() == names.len()
+                        && rules.columns == crate::lesson::ColumnMatch::Positional =>
+                {
+                    Ok(sheet.table)
+                }
+                false => Err(source.at.fault(format!(
+                    "This output needs the columns {}. `sqldrill check --update` rewrites it.",
+                    names.join(", ")
+                ))),
+            }
+        };
+        let empty = Database::empty(schema.tables.len());
+        match rules.kind {
+            LabKind::Query => read("", columns.clone()).map(|table| vec![table]),
+            LabKind::Load => rules
+                .writes
+                .iter()
+                .zip(self.judge.output(&empty, &empty))
+                .map(|(target, shape)| read(&target.table, shape.columns))
+                .collect(),
+        }
+    }
+
+    fn add_written(
+        &mut self,
+        origin: Origin,
+        database: Database,
+        pinned: &[RowSource],
+        owner: &Spot,
+    ) -> Result<(), Fault> {
+        let expected = match &self.lab.solution {
+            None => Expected::Written(self.written(pinned, owner)?),
+            Some(solution) => {
+                let name = match &origin {
+                    Origin::Case { name, .. } => format!("the case `{name}`"),
+                    _ => "the visible rows".to_owned(),
+                };
+                if !pinned.is_empty()
+                    && let Some(fault) = self.missed_pin(solution, &database, pinned, owner)
+                {
+                    if origin == Origin::Visible {
+                        self.audit.stale_pin = Some(fault)
+                    } else {
+                        self.audit.fatal.push(fault)
+                    }
+                }
+                match self.judge.sure_reference(&database, Scan::Forward) {
+                    Ok(output) => Expected::Rows(output),
+                    Err(unfit) => {
+                        self.report(solution, &name, &database, Scan::Forward, &unfit, true);
+                        if origin != Origin::Visible {
+                            return Ok(());
+                        }
+                        Expected::Anything
+                    }
+                }
+            }
+        };
+        let trial = Trial { origin, database, scan: Scan::Forward, expected };
+        let can_reorder = trial.database.row_count() <= SMALL_ROWS
+            && trial.database.0.iter().any(|rows| rows.len() > 1);
+        let reversed = can_reorder.then(|| Trial { scan: Scan::Reversed, ..trial.clone() });
+        self.trials.extend([trial].into_iter().chain(reversed));
+        Ok(())
+    }
+
+    fn missed_pin(
+        &mut self,
+        solution: &Snippet,
+        database: &Database,
+        pinned: &[RowSource],
+        owner: &Spot,
+    ) -> Option<Fault> {
+        let expected = match self.written(pinned, owner) {
+            Ok(tables) => Expected::Written(tables),
+            Err(fault) => return Some(fault),
+        };
+        let finding = self.first_finding(solution, database, Scan::Forward, &expected)?;
+        Some(owner.child("expected").fault(format!(
+            "The solution misses its pinned output. {}\nIf the solution is right, run `sqldrill check --update`.",
+            finding.message.replace("your result", "the solution's result")
+        )))
+    }
+
+    fn first_finding(
+        &mut self,
+        solution: &Snippet,
+        database: &Database,
+        scan: Scan,
+        expected: &Expected,
+    ) -> Option<Finding> {
+        let entry = self.judge.admit(&solution.text).ok()?;
+        self.judge.sandbox.set_impatient(true);
+        let conduct = self.judge.observe(&entry, database, scan, Retry::Always);
+        self.judge.sandbox.set_impatient(false);
+        let failure = Failure { entry: &entry, database, scan, expected, conduct: &conduct };
+        let findings = self.judge.explain(&failure).findings.into_iter();
+        findings
+            .filter(|it| it.code != super::Code::DuplicateKey || conduct.error.is_none())
+            .min_by_key(|it| it.code)
+    }
+
+    fn describe(
+        &mut self,
+        solution: &Snippet,
+        data: &str,
+        database: &Database,
+        scan: Scan,
+        unfit: &Unfit,
+    ) -> Fault {
+        let cause = match unfit.doubt() {
+            Some(Doubt::RowOrder) => {
+                "depends on row order: add a tie-breaker, or rule the tie out with a key or `assume`"
+            }
+            Some(Doubt::Rounding) => "rounds an exact half, so that data is not graded on",
+            Some(Doubt::Clock) => "depends on the clock: read the time from a table",
+            Some(Doubt::Chance) => "depends on chance",
+            None => {
+                let finding = self.first_finding(solution, database, scan, &Expected::Anything);
+                let (line, _) = finding.as_ref().and_then(|it| it.place).unwrap_or((1, 1));
+                return solution.at.on_line(line - 1).fault(format!(
+                    "The solution fails on {data}: {}",
+                    finding.map(|it| it.message).unwrap_or_default()
+                ));
+            }
+        };
+        solution.at.fault(format!("On {data}, the solution {cause}."))
+    }
+
+    /// Records that the solution is unfit on a database, with the fewest rows that show it.
+    fn report(
+        &mut self,
+        solution: &Snippet,
+        data: &str,
+        database: &Database,
+        scan: Scan,
+        unfit: &Unfit,
+        is_written: bool,
+    ) {
+        if self.reported.contains(&unfit.doubt())
+            || (unfit.doubt() == Some(Doubt::Rounding) && !is_written)
+        {
+            return;
+        }
+        self.reported.push(unfit.doubt());
+        let judge = &mut *self.judge;
+        let smallest = shrink(&judge.spec.schema.clone(), database, vec![0], |candidate, all| {
+            let persists = judge
+                .sure_reference(candidate, scan)
+                .is_err_and(|other| other.doubt() == unfit.doubt());
+            if persists && is_legal(&mut judge.sandbox, &judge.spec.assume, candidate) {
+                all.to_vec()
+            } else {
+                vec![]
+            }
+        });
+        let smallest = smallest.first().map_or(database, |(smallest, _)| smallest);
+        let mut fault = self.describe(solution, data, smallest, scan, unfit);
+        fault.message += &format!("\n{}", self.judge.spec.schema.inserts(smallest).trim_end());
+        let only_errs = matches!(unfit, Unfit::SolutionFails(conduct) if conduct.error.is_some())
+            && !is_written;
+        let list = if only_errs || unfit.doubt() == Some(Doubt::Rounding) {
+            &mut self.audit.warnings
+        } else {
+            &mut self.audit.faults
+        };
+        list.push(fault);
+    }
+
+    /// Adds the generated trials. Gives the telling trials, and the suite's weakness if it has one.
+    fn generate(
+        &mut self,
+        whole: &World,
+        seed: u64,
+    ) -> Result<(Vec<usize>, Option<String>), Fault> {
+        let lab = self.lab;
+        let forge = lab
+            .solution
+            .as_ref()
+            .map(|it| Forge::new(whole, &lab.dataset, &it.text, &mut self.judge.sandbox, seed))
+            .transpose()?;
+        self.judge.spec.assume = forge.as_ref().map(Forge::lab_rules).unwrap_or_default();
+        let selection =
+            select(self.judge, &mut self.trials, forge.filter(|_| lab.generate), &lab.mistakes);
+        for ((database, scan, unfit), solution) in
+            selection.unfit.iter().zip(lab.solution.iter().cycle())
+        {
+            self.report(solution, "a legal database", database, *scan, unfit, false);
+        }
+        self.audit.strength = selection.strength;
+        self.audit.faults.extend(
+            selection
+                .weakness
+                .iter()
+                .map(|reason| lab.at.child("id").fault(format!("This lab is weak: {reason}"))),
+        );
+
+        let size = |at: &usize| self.trials[*at].database.row_count();
+        let mut telling: Vec<_> = (0..self.trials.len())
+            .filter(|at| size(at) <= SMALL_ROWS && self.trials[*at].scan == Scan::Forward)
+            .collect();
+        telling.sort_by_key(|at| {
+            std::cmp::Reverse((self.trials[*at].origin == Origin::Generated, size(at)))
+        });
+        telling.truncate(TELLING_GENERATED);
+        telling.extend(selection.witnesses);
+        telling.sort_unstable();
+        telling.dedup();
+        Ok((telling, selection.weakness))
+    }
+}

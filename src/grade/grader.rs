@@ -1,0 +1,293 @@
+//! Grades a chunk of answers to one lab, a database at a time, so that each is loaded once for all.
+
+use std::collections::BTreeMap;
+
+use super::explain::Failure;
+use super::help::{dialect_notes, error_findings};
+use super::judge::{Conduct, Entry, Judge, Retry};
+use super::ruling::{Evidence, Ruling};
+use super::suite::{Expected, Suite, Trial};
+use super::{Code, Finding, Grade, Verdict};
+use crate::engine::{ErrorKind, Scan, SqlError};
+use crate::generate::{is_legal, shrink};
+use crate::value::Database;
+
+/// Told which answer the work is for, and whether it is grading it or explaining its failure.
+pub type Meter<'a> = &'a dyn Fn(Option<(usize, bool)>);
+
+pub struct Grader {
+    pub suite: Suite,
+    judge: Judge,
+}
+
+/// An answer on its way through the trials.
+struct Candidate {
+    index: usize,
+    entry: Entry,
+    /// How it behaved on the visible rows, less its output.
+    first: Conduct,
+    failed: Option<(usize, Conduct)>,
+    smallest: Option<(Database, Expected)>,
+    outputs: Vec<blake3::Hash>,
+}
+
+impl Grader {
+    pub fn new(suite: Suite) -> Result<Self, SqlError> {
+        Ok(Self { judge: Judge::new(suite.spec.clone())?, suite })
+    }
+
+    pub(super) fn with_judge(suite: Suite, judge: Judge) -> Self {
+        Self { suite, judge }
+    }
+
+    /// An answer's grade does not depend on the others, or on what was graded before.
+    pub fn grade(&mut self, answers: &[String], meter: Meter) -> Vec<Grade> {
+        let mut grades = BTreeMap::new();
+        let mut candidates = Vec::new();
+        for (index, sql) in answers.iter().enumerate() {
+            meter(Some((index, false)));
+            match self.judge.admit(sql) {
+                Ok(entry) => candidates.push(Candidate {
+                    index,
+                    entry,
+                    first: Conduct::default(),
+                    failed: None,
+                    smallest: None,
+                    outputs: vec![],
+                }),
+                Err(error) => drop(grades.insert(index, self.refusal(&error, sql))),
+            }
+        }
+        self.run_trials(&mut candidates, meter);
+        candidates.retain(|candidate| {
+            let error = candidate
+                .failed
+                .as_ref()
+                .and_then(|(trial, conduct)| Some((*trial, conduct.error.as_ref()?)));
+            let is_final = |&(trial, error): &(usize, &SqlError)| {
+                matches!(error.kind, ErrorKind::Limit | ErrorKind::NotAllowed)
+                    || (trial == 0 && error.kind != ErrorKind::DuplicateKey)
+            };
+            let refusal = error
+                .filter(is_final)
+                .map(|(_, error)| self.refusal(error, &candidate.entry.script.text));
+            refusal.map(|grade| grades.insert(candidate.index, grade)).is_none()
+        });
+        self.shrink_failures(&mut candidates, meter);
+        self.record_behaviour(&mut candidates, meter);
+        for candidate in &candidates {
+            meter(Some((candidate.index, true)));
+            grades.insert(candidate.index, self.conclude(candidate));
+        }
+        meter(None);
+        grades.into_values().collect()
+    }
+
+    fn refusal(&self, error: &SqlError, sql: &str) -> Grade {
+        let verdict = if error.kind == ErrorKind::Limit { Verdict::Limit } else { Verdict::Error };
+        Grade::new(verdict, error_findings(error, sql, &self.suite.spec.schema))
+    }
+
+    fn run_trials(&mut self, candidates: &mut [Candidate], meter: Meter) {
+        for (index, Trial { database, scan, expected, .. }) in self.suite.trials.iter().enumerate()
+        {
+            for candidate in candidates.iter_mut().filter(|it| it.failed.is_none()) {
+                meter(Some((candidate.index, false)));
+                let retry = if index == 0 { Retry::Always } else { Retry::IfRight(expected) };
+                let mut conduct = self.judge.observe(&candidate.entry, database, *scan, retry);
+                if index == 0 {
+                    candidate.first = Conduct {
+                        wrong_columns: conduct.wrong_columns.clone(),
+                        left_open: conduct.left_open,
+                        ..Conduct::default()
+                    };
+                }
+                if self.judge.is_wrong(&conduct, database, expected) {
+                    // A chunk's enormous results must not add up. One is fetched again when needed.
+                    conduct.output.clear();
+                    conduct.breaches.clear();
+                    candidate.failed = Some((index, conduct));
+                }
+            }
+        }
+    }
+
+    fn shrink_failures(&mut self, candidates: &mut [Candidate], meter: Meter) {
+        let mut by_trial: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        for (at, candidate) in
+            candidates.iter().enumerate().filter(|(_, it)| !self.has_wrong_width(it))
+        {
+            if let Some((trial, _)) =
+                candidate.failed.as_ref().filter(|_| self.suite.spec.solution.is_some())
+            {
+                by_trial.entry(*trial).or_default().push(at);
+            }
+        }
+        for (trial, group) in by_trial {
+            let Trial { database, scan, .. } = &self.suite.trials[trial];
+            // Ambiguity is rare and costly to rule out, so it is checked at the end, and only if
+            // it turns up there is the search repeated with the check at every step.
+            let mut searches = vec![(group, false)];
+            while let Some((group, careful)) = searches.pop() {
+                let answers: Vec<_> = candidates.iter().map(|it| (it.index, &it.entry)).collect();
+                let ends = self.judge.shrink(database, *scan, &answers, group, careful, meter);
+                for (smallest, group) in ends {
+                    meter(None);
+                    match self.judge.sure_reference(&smallest, *scan) {
+                        Ok(output) => group.iter().for_each(|&at| {
+                            candidates[at].smallest =
+                                Some((smallest.clone(), Expected::Rows(output.clone())))
+                        }),
+                        Err(_) => searches.extend((!careful).then_some((group, true))),
+                    }
+                }
+            }
+        }
+    }
+
+    fn has_wrong_width(&self, candidate: &Candidate) -> bool {
+        candidate
+            .first
+            .wrong_columns
+            .as_ref()
+            .is_some_and(|names| names.len() != self.suite.spec.columns.len())
+    }
+
+    fn ruling<'a>(&'a self, candidate: &'a Candidate) -> Ruling<'a> {
+        Ruling::new(&self.suite, &candidate.entry.script, &candidate.first)
+    }
+
+    fn record_behaviour(&mut self, candidates: &mut [Candidate], meter: Meter) {
+        let mut wrong: Vec<_> = candidates
+            .iter_mut()
+            .filter(|it| it.failed.is_some() || !self.ruling(it).findings.is_empty())
+            .collect();
+        for Trial { database, scan, .. } in
+            self.suite.telling.iter().map(|&at| &self.suite.trials[at])
+        {
+            for candidate in &mut wrong {
+                meter(Some((candidate.index, true)));
+                let conduct = self.judge.observe(&candidate.entry, database, *scan, Retry::Always);
+                candidate.outputs.push(self.judge.digest(&conduct));
+            }
+        }
+    }
+
+    fn conclude(&mut self, candidate: &Candidate) -> Grade {
+        let evidence = candidate.failed.as_ref().map(|(trial, _)| self.evidence(candidate, *trial));
+        let mut grade = self.ruling(candidate).conclude(evidence, &candidate.outputs);
+        if grade.verdict != Verdict::Pass {
+            grade
+                .notes
+                .extend(dialect_notes(&candidate.entry.script.text, &self.suite.spec.schema));
+        }
+        grade
+    }
+
+    fn evidence(&mut self, candidate: &Candidate, index: usize) -> Evidence {
+        let (judge, trial, entry) = (&mut self.judge, &self.suite.trials[index], &candidate.entry);
+        let (database, expected) = candidate
+            .smallest
+            .as_ref()
+            .map_or((&trial.database, &trial.expected), |(rows, output)| (rows, output));
+        let conduct = judge.observe(entry, database, trial.scan, Retry::Always);
+        let failure = Failure { entry, database, scan: trial.scan, expected, conduct: &conduct };
+        let mut explanation = judge.explain(&failure);
+        explanation.findings.extend(judge.order_dependence(&failure));
+        let has_wrong_width = conduct
+            .wrong_columns
+            .as_ref()
+            .is_some_and(|names| names.len() != judge.spec.columns.len());
+        let counterexample =
+            judge.counterexample(&failure, explanation.comparisons).filter(|_| !has_wrong_width);
+        let mut findings = explanation.findings;
+        if findings.is_empty() && !has_wrong_width {
+            findings.push(Finding::new(Code::OrderDependent, "The answer was wrong on these rows once and right the next time, so it depends on chance or the clock."));
+        }
+
+        // Shrinking isolates one fault, and the visible rows may show others.
+        if index == 0 && candidate.smallest.is_some() {
+            let conduct = judge.observe(entry, &trial.database, trial.scan, Retry::Always);
+            let visible = judge.explain(&Failure {
+                database: &trial.database,
+                expected: &trial.expected,
+                conduct: &conduct,
+                ..failure
+            });
+            let is_news = |it: &Finding| {
+                it.code < Code::KnownMistake && findings.iter().all(|known| known.code != it.code)
+            };
+            let more: Vec<_> = visible.findings.into_iter().filter(is_news).collect();
+            findings.extend(more.into_iter().map(|it| Finding {
+                message: format!("On the visible rows: {}", it.message),
+                ..it
+            }));
+        }
+        let does_not_run = index == 0
+            && candidate.failed.as_ref().is_some_and(|(_, conduct)| conduct.error.is_some());
+        Evidence { trial: index, findings, counterexample, does_not_run }
+    }
+}
+
+impl Judge {
+    /// Shrinks a database for the `group` of `answers` that fail on it.
+    pub(super) fn shrink(
+        &mut self,
+        database: &Database,
+        scan: Scan,
+        answers: &[(usize, &Entry)],
+        group: Vec<usize>,
+        careful: bool,
+        meter: Meter,
+    ) -> Vec<(Database, Vec<usize>)> {
+        let schema = self.spec.schema.clone();
+        shrink(&schema, database, group, |candidate, group| {
+            meter(None);
+            let reference = if careful {
+                self.sure_reference(candidate, scan)
+            } else {
+                self.reference(candidate, scan, Retry::Never)
+            };
+            let Ok(expected) = reference.map(Expected::Rows) else { return vec![] };
+            let mut fails = |at: &usize| {
+                meter(Some((answers[*at].0, true)));
+                let conduct =
+                    self.observe(answers[*at].1, candidate, scan, Retry::IfRight(&expected));
+                self.is_wrong(&conduct, candidate, &expected)
+            };
+            let failing: Vec<_> = group.iter().copied().filter(|at| fails(at)).collect();
+            meter(None);
+            if !failing.is_empty() && is_legal(&mut self.sandbox, &self.spec.assume, candidate) {
+                failing
+            } else {
+                vec![]
+            }
+        })
+    }
+
+    /// A hash that two answers share if they behaved alike.
+    fn digest(&self, conduct: &Conduct) -> blake3::Hash {
+        let mut hasher = blake3::Hasher::new();
+        let breaches: Vec<_> = conduct.breaches.iter().map(std::mem::discriminant).collect();
+        hasher.update(
+            format!("{breaches:?}{:?}", conduct.error.as_ref().map(|error| error.kind)).as_bytes(),
+        );
+        let keys = self.order_columns();
+        for table in &conduct.output {
+            let spell = |row: &Vec<crate::value::Value>| {
+                row.iter().map(|cell| cell.canonical() + "\0").collect::<String>()
+            };
+            let mut rows: Vec<_> = table.rows.iter().map(spell).collect();
+            rows.sort();
+            let order = table
+                .rows
+                .iter()
+                .flat_map(|row| keys.iter().filter_map(|&at| Some(row.get(at)?.canonical())));
+            for text in rows.into_iter().chain(order) {
+                hasher.update(text.as_bytes()).update(b"\n");
+            }
+            hasher.update(b"|");
+        }
+        hasher.finalize()
+    }
+}

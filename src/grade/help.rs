@@ -1,0 +1,198 @@
+//! Engine errors, placed in the answer and with help for the usual traps.
+
+use super::{Code, Finding};
+use crate::engine::{ErrorKind, Schema, SqlError};
+use crate::sql::{Flavor, KEYWORDS, TokenKind, Tokens, line_and_column};
+use crate::value::text::{nearest, suggestion};
+
+/// A piece of an engine's message, and what to do about it.
+const BY_MESSAGE: &[(&str, &str)] = &[
+    ("name to_char", "DuckDB has no to_char. Use strftime(day, '%Y-%m'), or date_trunc."),
+    ("name to_date", "DuckDB has no to_date. Cast, or use strptime(text, '%d/%m/%Y')."),
+    ("name btrim", "Use trim."),
+    ("name every", "Use bool_and."),
+    ("name serial", "Use a sequence and DEFAULT nextval('name')."),
+    ("name nvl", "Use COALESCE."),
+    ("function: nvl", "Use COALESCE."),
+    ("function: greatest", "In SQLite, max(a, b) is GREATEST. It gives NULL if either is NULL."),
+    ("function: least", "In SQLite, min(a, b) is LEAST. It gives NULL if either is NULL."),
+    ("function: now", "In SQLite, use datetime('now')."),
+    ("function: date_trunc", "In SQLite, use date(day, 'start of month') or strftime."),
+    ("function: datediff", "In SQLite, use julianday(a) - julianday(b)."),
+    ("schema with name public", "Leave out `public.`: the tables have no schema here."),
+    ("schema \"public\"", "Leave out `public.`: the tables have no schema here."),
+    (
+        "\"current_timestamp\"",
+        "In DO UPDATE SET, DuckDB takes CURRENT_TIMESTAMP for a column. Write now().",
+    ),
+    (
+        "misuse of window",
+        "A window function cannot be filtered where it is computed. Compute it in a WITH, then filter.",
+    ),
+    (
+        "misuse of aliased window",
+        "A window function cannot be filtered where it is computed. Compute it in a WITH, then filter.",
+    ),
+    (
+        "cannot contain window",
+        "A window function cannot be filtered where it is computed. Compute it in a WITH, then filter.",
+    ),
+    ("misuse of aggregate", "Filter on an aggregate with HAVING, not WHERE."),
+    ("cannot contain aggregates", "Filter on an aggregate with HAVING, not WHERE."),
+    ("ambiguous column", "More than one table has it: put the table or its alias in front."),
+    (
+        "does not match any primary key",
+        "The columns after ON CONFLICT must be exactly those of a key or UNIQUE constraint.",
+    ),
+    ("incomplete input", "Look for an unclosed bracket or quote."),
+];
+
+/// A piece of the answer that SQLite does not have, and what to write instead.
+const NOT_IN_SQLITE: &[(&str, &str)] = &[
+    ("MERGE INTO", "SQLite has no MERGE. Use INSERT ... ON CONFLICT DO UPDATE."),
+    ("QUALIFY", "SQLite has no QUALIFY. Compute the window in a WITH, then filter."),
+    ("DISTINCT ON", "SQLite has no DISTINCT ON. Use ROW_NUMBER."),
+    ("INTERVAL", "SQLite has no INTERVAL. Use datetime(moment, '-1 day')."),
+    ("::", "SQLite has no `::`. Use CAST(value AS type)."),
+    ("TRUNCATE", "SQLite has no TRUNCATE. Use DELETE FROM."),
+];
+
+pub fn error_findings(error: &SqlError, answer: &str, schema: &Schema) -> Vec<Finding> {
+    let code = match error.kind {
+        ErrorKind::Empty => Code::Empty,
+        ErrorKind::NotAllowed => Code::NotReadOnly,
+        ErrorKind::Limit => Code::Limit,
+        ErrorKind::DuplicateKey | ErrorKind::Other => Code::SqlError,
+    };
+    let mut message = error
+        .message
+        .split("\n\nLINE ")
+        .next()
+        .unwrap_or_default()
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
+    let mut offset = error.offset;
+    if code == Code::SqlError
+        && let Some((advice, at)) = advice(&message, error.offset, answer, schema)
+    {
+        message = format!("{}. {}", message.trim_end_matches(['.', '!']), advice.trim());
+        offset = at.or(offset);
+    }
+    let place =
+        offset.filter(|_| code != Code::Limit).map(|offset| line_and_column(answer, offset));
+    let mut findings = vec![Finding { code, message, place }];
+    if error.kind == ErrorKind::DuplicateKey {
+        let message = "The load inserts a key that is already there, or inserts one key twice, so the database refuses it.";
+        findings.insert(0, Finding { place, ..Finding::new(Code::DuplicateKey, message) });
+    }
+    findings
+}
+
+/// What to do, and a better place for the error if there is one.
+fn advice(
+    message: &str,
+    offset: Option<usize>,
+    answer: &str,
+    schema: &Schema,
+) -> Option<(String, Option<usize>)> {
+    let tokens = Tokens::new(answer, schema.flavor);
+    let start = |at: usize| Some(tokens.bytes(at..at + 1).start);
+    let stray = |characters: &str| {
+        tokens.all().find(|&at| {
+            tokens.kind(at) == Some(TokenKind::Symbol) && characters.contains(tokens.text(at))
+        })
+    };
+    let lower = message.to_lowercase();
+    let is_syntax = lower.contains("syntax error") || lower.contains("unrecognized token");
+    if let Some(at) = stray("‘’“”„") {
+        return Some(("These are curly quotes, as a word processor types them. SQL needs straight ones: 'like this'.".into(), start(at)));
+    }
+    if stray("\u{fffd}").is_some() {
+        return Some((
+            format!(
+                "Some bytes of the file are not text: {}.",
+                crate::value::text::ENCODING_ADVICE
+            ),
+            None,
+        ));
+    }
+    if let Some(at) =
+        answer.find(['\u{a0}', '\u{200b}']).filter(|_| is_syntax || lower.contains("no such"))
+    {
+        return Some(("There is an invisible space here, pasted from a document. Type a plain one in its place.".into(), Some(at)));
+    }
+    if schema.flavor == Flavor::Sqlite && is_syntax {
+        if let Some(at) = tokens
+            .all()
+            .find(|&at| tokens.is_phrase(at, "ON CONFLICT"))
+            .filter(|_| lower.contains("\"do\""))
+        {
+            return Some(("SQLite reads this ON as the start of a join. Put `WHERE true` between the SELECT and ON CONFLICT.".into(), start(at)));
+        }
+        let used = |(phrase, advice): &(&str, &str)| {
+            Some((
+                advice.to_string(),
+                start(tokens.all().find(|&at| tokens.is_phrase(at, phrase))?),
+            ))
+        };
+        if let Some(found) = NOT_IN_SQLITE.iter().find_map(used) {
+            return Some(found);
+        }
+    }
+    if let Some((_, advice)) = BY_MESSAGE.iter().find(|(piece, _)| lower.contains(piece)) {
+        return Some((advice.to_string(), None));
+    }
+    if lower.contains("[]") && tokens.mentions("generate_series") {
+        return Some(("In a select list, DuckDB's generate_series gives a list. Put it in FROM, or wrap it in unnest().".into(), None));
+    }
+    if let Some(name) =
+        message.strip_prefix("no such column: ").or(message.strip_prefix("no such table: "))
+    {
+        let name = name.rsplit('.').next().unwrap_or(name);
+        let columns = schema
+            .tables
+            .iter()
+            .flat_map(|table| &table.columns)
+            .map(|column| column.name.as_str());
+        let known: Vec<_> = if lower.contains("table:") {
+            schema.table_names().collect()
+        } else {
+            columns.collect()
+        };
+        let at = tokens.all().find(|&at| tokens.unquoted(at) == name && start(at) >= offset);
+        let hint =
+            suggestion(name, known.into_iter().filter(|known| !known.eq_ignore_ascii_case(name)));
+        return Some((hint, at.and_then(start)));
+    }
+    let at = tokens.all().find(|&at| start(at) >= offset).filter(|_| is_syntax)?;
+    if tokens.is(at, "INTO") && tokens.is(0, "SELECT") {
+        return Some((
+            "Write CREATE TEMP TABLE name AS SELECT ... in place of SELECT INTO.".into(),
+            None,
+        ));
+    }
+    if tokens.follows(at, ",") && tokens.is_any(at, "FROM WHERE GROUP ORDER SELECT )") {
+        return Some(("There is one comma too many before this.".into(), start(at - 1)));
+    }
+    // A misspelt keyword is read as a name, so the engine complains at it or just after.
+    [at, at.saturating_sub(1)].into_iter().find_map(|at| {
+        let word = tokens.column_name(at).filter(|word| word.len() > 2)?;
+        let is_known =
+            schema.tables.iter().any(|table| table.name == word || table.position(&word).is_some());
+        let keyword = nearest(&word, KEYWORDS.iter().copied()).filter(|_| !is_known)?;
+        Some((format!("Did you mean {keyword} for `{}`?", tokens.text(at)), start(at)))
+    })
+}
+
+/// Ways in which DuckDB silently differs from PostgreSQL, that this failing answer could be meeting.
+pub fn dialect_notes(answer: &str, schema: &Schema) -> Vec<String> {
+    let tokens = Tokens::new(answer, schema.flavor);
+    let is_bare = |at| {
+        tokens.is_any(at, "numeric decimal")
+            && tokens.follows(at, ":: AS")
+            && !tokens.is(at + 1, "(")
+    };
+    let note = "Unlike PostgreSQL, DuckDB's bare NUMERIC keeps three decimals. Give it a scale, as in NUMERIC(18, 6).";
+    Vec::from_iter((schema.dialect.is_some() && tokens.all().any(is_bare)).then(|| note.to_owned()))
+}

@@ -1,0 +1,456 @@
+//! Runs one answer on one database, and sees how it behaves.
+
+use std::borrow::Cow;
+
+use super::suite::{Expected, Spec};
+use super::targets::{bad_surrogate, normalise, retype, written_tables};
+use crate::engine::{Access, ErrorKind, Sandbox, Scan, Script, SqlError, postgres};
+use crate::generate::Doubt;
+use crate::lesson::{ColumnMatch, LabKind};
+use crate::sql::{Verb, is_plain_name};
+use crate::value::{Database, Table, Value, same_rows};
+
+/// An answer that has been admitted.
+#[derive(Clone)]
+pub struct Entry {
+    pub script: Script,
+    /// For each statement, queries that find a row which PostgreSQL would refuse to change twice.
+    double_touch: Vec<Vec<String>>,
+}
+
+/// A rule that a load breaks, whatever rows it leaves.
+#[derive(Clone, Debug)]
+pub enum Breach {
+    /// The key, as one row.
+    DoubleTouch(Table),
+    Damage(String),
+    Changed {
+        table: usize,
+        after: Table,
+    },
+    Orphan {
+        table: usize,
+        parent: usize,
+    },
+    BadSurrogate {
+        target: usize,
+        value: Value,
+    },
+    Assertion(usize),
+    NotAtomic {
+        statement: usize,
+        partway: Option<Vec<Table>>,
+    },
+    RetryFails(SqlError),
+    RetryChanges {
+        first: Vec<Table>,
+        second: Vec<Table>,
+    },
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Conduct {
+    /// A query's result with its columns in the expected order, or each table that a load writes.
+    pub output: Vec<Table>,
+    pub error: Option<SqlError>,
+    pub breaches: Vec<Breach>,
+    /// The answer's own column names, if they are not the expected ones.
+    pub wrong_columns: Option<Vec<String>>,
+    pub left_open: bool,
+}
+
+/// Why a database cannot be used against an answer.
+pub enum Unfit {
+    SolutionFails(Box<Conduct>),
+    Ambiguous(Doubt),
+}
+
+impl Unfit {
+    pub fn doubt(&self) -> Option<Doubt> {
+        if let Self::Ambiguous(doubt) = self { Some(*doubt) } else { None }
+    }
+}
+
+/// When a load's retry is worth its cost.
+#[derive(Clone, Copy)]
+pub enum Retry<'a> {
+    Never,
+    IfRight(&'a Expected),
+    Always,
+}
+
+pub struct Judge {
+    pub spec: Spec,
+    pub sandbox: Sandbox,
+    solution: Option<Entry>,
+    probes: Vec<(Doubt, Entry)>,
+}
+
+impl Judge {
+    pub fn new(spec: Spec) -> Result<Self, SqlError> {
+        let sandbox = Sandbox::open(spec.schema.clone(), spec.rules.kind == LabKind::Load)?;
+        let mut judge = Self { spec, sandbox, solution: None, probes: vec![] };
+        judge.admit_references()?;
+        Ok(judge)
+    }
+
+    /// Takes up the spec's solution and probes.
+    pub fn admit_references(&mut self) -> Result<(), SqlError> {
+        self.solution = self.spec.solution.as_ref().map(|sql| self.admit(sql)).transpose()?;
+        self.probes = self
+            .spec
+            .probes
+            .iter()
+            .filter_map(|it| Some((it.doubt, self.admit(&it.sql).ok()?)))
+            .collect();
+        Ok(())
+    }
+
+    pub fn is_load(&self) -> bool {
+        self.spec.rules.kind == LabKind::Load
+    }
+
+    pub fn admit(&self, sql: &str) -> Result<Entry, SqlError> {
+        let schema = &self.spec.schema;
+        let script = Script::admit(
+            sql,
+            schema.flavor,
+            if self.is_load() { Access::Write } else { Access::Read },
+        )?;
+        let probed =
+            script.statements.iter().filter(|_| schema.dialect.is_some() && self.is_load());
+        let double_touch =
+            probed.map(|it| postgres::double_touch_probes(&it.sql, schema)).collect();
+        Ok(Entry { script, double_touch })
+    }
+
+    pub fn observe(
+        &mut self,
+        entry: &Entry,
+        database: &Database,
+        scan: Scan,
+        retry: Retry,
+    ) -> Conduct {
+        let mut conduct = Conduct::default();
+        let result = self.sandbox.stage(database, scan).and_then(|()| match self.spec.rules.kind {
+            LabKind::Query => self.query(entry, &mut conduct),
+            LabKind::Load => self.load(entry, database, retry, &mut conduct),
+        });
+        conduct.error = result.err();
+        conduct
+    }
+
+    fn query(&mut self, entry: &Entry, conduct: &mut Conduct) -> Result<(), SqlError> {
+        let mut table = self.sandbox.query(&entry.script)?;
+        let wanted = &self.spec.columns;
+        let is_named = self.spec.rules.columns == ColumnMatch::Named;
+        if wanted.len() != table.columns.len() {
+            conduct.wrong_columns = Some(table.columns.clone()).filter(|_| !wanted.is_empty());
+        } else if is_named
+            && wanted.iter().zip(&table.columns).any(|(a, b)| !a.eq_ignore_ascii_case(b))
+        {
+            let (order, all_named) = match_columns(wanted, &table.columns);
+            conduct.wrong_columns = (!all_named).then(|| table.columns.clone());
+            table = table.select(&order);
+        }
+        conduct.output = vec![table];
+        Ok(())
+    }
+
+    fn load(
+        &mut self,
+        entry: &Entry,
+        before: &Database,
+        retry: Retry,
+        conduct: &mut Conduct,
+    ) -> Result<(), SqlError> {
+        let mut stops = Vec::new();
+        let ran = self.run_once(entry, self.spec.rules.atomic.then_some(&mut stops), conduct);
+        conduct.left_open = self.sandbox.hang_up(&entry.script)?;
+        ran?;
+        let Some(after) = self.snapshot(conduct)? else { return Ok(()) };
+        conduct.output = self.output(before, &after);
+        self.inspect(before, &after, conduct);
+        let start = self.output(before, before);
+        for (statement, state) in stops {
+            let partway = state.map(|state| self.output(before, &state));
+            let is_whole = partway
+                .as_ref()
+                .is_some_and(|it| same_tables(it, &start) || same_tables(it, &conduct.output));
+            if !is_whole {
+                conduct.breaches.push(Breach::NotAtomic { statement, partway });
+                break;
+            }
+        }
+        let wants_retry = match retry {
+            Retry::Never => false,
+            Retry::IfRight(expected) => !self.is_wrong(conduct, before, expected),
+            Retry::Always => true,
+        };
+        if wants_retry && self.spec.rules.replay {
+            self.retry(entry, &after, conduct)?;
+        }
+        Ok(())
+    }
+
+    fn retry(
+        &mut self,
+        entry: &Entry,
+        after: &Database,
+        conduct: &mut Conduct,
+    ) -> Result<(), SqlError> {
+        let ran = self.run_once(entry, None, conduct);
+        self.sandbox.hang_up(&entry.script)?;
+        match ran {
+            Err(error) if error.kind == ErrorKind::Limit => return Err(error),
+            Err(error) => conduct.breaches.push(Breach::RetryFails(error)),
+            Ok(()) => {
+                let Some(again) = self.snapshot(conduct)? else { return Ok(()) };
+                let (first, second) = (self.output(after, after), self.output(after, &again));
+                if !same_tables(&first, &second) {
+                    conduct.breaches.push(Breach::RetryChanges { first, second });
+                }
+                conduct.breaches.extend(self.side_effect(after, &again));
+            }
+        }
+        Ok(())
+    }
+
+    /// `stops` gathers the state that stopping after each statement would leave.
+    fn run_once(
+        &mut self,
+        entry: &Entry,
+        mut stops: Option<&mut Vec<(usize, Option<Database>)>>,
+        conduct: &mut Conduct,
+    ) -> Result<(), SqlError> {
+        let script = &entry.script;
+        for (index, statement) in script.statements.iter().enumerate() {
+            let mut probes = entry.double_touch.get(index).into_iter().flatten();
+            let twice = probes.find_map(|probe| self.sandbox.run_for(script, probe).ok());
+            conduct
+                .breaches
+                .extend(twice.filter(|key| !key.rows.is_empty()).map(Breach::DoubleTouch));
+            self.sandbox.step(script, index)?;
+            let is_stop = statement.verb != Verb::Read && index + 1 < script.statements.len();
+            if let Some(stops) =
+                stops.as_mut().filter(|_| is_stop && !self.sandbox.in_transaction(script))
+            {
+                stops.push((index, self.sandbox.snapshot().ok()));
+            }
+        }
+        Ok(())
+    }
+
+    fn snapshot(&mut self, conduct: &mut Conduct) -> Result<Option<Database>, SqlError> {
+        match self.sandbox.snapshot() {
+            Err(error) if error.kind != ErrorKind::Limit => {
+                conduct.breaches.push(Breach::Damage(error.message));
+                Ok(None)
+            }
+            result => result.map(Some),
+        }
+    }
+
+    pub fn output(&self, before: &Database, state: &Database) -> Vec<Table> {
+        let Spec { schema, rules, .. } = &self.spec;
+        normalise(schema, &rules.writes, before, written_tables(schema, &rules.writes, state))
+    }
+
+    fn side_effect(&self, before: &Database, after: &Database) -> Option<Breach> {
+        let Spec { schema, rules, .. } = &self.spec;
+        let is_target =
+            |at| rules.writes.iter().any(|target| schema.position(&target.table) == Some(at));
+        let table = (0..after.0.len())
+            .find(|&at| !is_target(at) && !same_rows(&before.0[at], &after.0[at]))?;
+        Some(Breach::Changed { table, after: schema.tables[table].with_rows(&after.0[table]) })
+    }
+
+    fn inspect(&mut self, before: &Database, after: &Database, conduct: &mut Conduct) {
+        conduct.breaches.extend(self.side_effect(before, after));
+        let Spec { schema, rules, .. } = &self.spec;
+        let orphan = schema.orphans(after).into_iter().next();
+        conduct.breaches.extend(orphan.map(|(table, _, parent)| Breach::Orphan { table, parent }));
+        for (target, (rule, table)) in
+            rules.writes.iter().zip(written_tables(schema, &rules.writes, after)).enumerate()
+        {
+            conduct.breaches.extend(
+                bad_surrogate(rule, &table).map(|value| Breach::BadSurrogate { target, value }),
+            );
+        }
+        for (index, assertion) in rules.assertions.iter().enumerate() {
+            if self.sandbox.ask(&assertion.sql.text).is_ok_and(|found| !found.rows.is_empty()) {
+                conduct.breaches.push(Breach::Assertion(index));
+            }
+        }
+    }
+
+    /// The rows that a query's assertion finds in a result.
+    pub fn assert_on_result(&mut self, assertion: &str, result: &Table) -> Result<Table, SqlError> {
+        let cell = |value: &Value| match value {
+            Value::Date(_) => format!("DATE {}", value.literal()),
+            Value::Timestamp(_) => format!("TIMESTAMP {}", value.literal()),
+            _ => value.literal(),
+        };
+        let tuples: Vec<_> = result
+            .rows
+            .iter()
+            .map(|row| format!("({})", row.iter().map(cell).collect::<Vec<_>>().join(", ")))
+            .collect();
+        let rows = match tuples.is_empty() {
+            true => {
+                format!("SELECT {} WHERE 1 = 0", vec!["NULL"; self.spec.columns.len()].join(", "))
+            }
+            false => format!("VALUES {}", tuples.join(", ")),
+        };
+        let (columns, query) = (
+            crate::sql::identifiers(&self.spec.columns),
+            assertion.trim_end().trim_end_matches(';'),
+        );
+        self.sandbox
+            .ask(&format!("WITH result ({columns}) AS ({rows}) SELECT * FROM ({query}\n) AS found"))
+    }
+
+    /// The expected tables in the answer's own types, unless anything will do.
+    pub fn expected<'a>(
+        &self,
+        expected: &'a Expected,
+        conduct: &Conduct,
+        before: &Database,
+    ) -> Option<Cow<'a, [Table]>> {
+        let Spec { schema, rules, columns, .. } = &self.spec;
+        match expected {
+            Expected::Anything => None,
+            Expected::Rows(tables) => Some(tables.into()),
+            Expected::Written(tables) if self.is_load() => {
+                let models =
+                    conduct.output.iter().zip(written_tables(schema, &rules.writes, before));
+                let typed = tables.iter().zip(models).map(|(table, (model, stored))| {
+                    retype(table, if model.rows.is_empty() { &stored } else { model })
+                });
+                let typed = normalise(schema, &rules.writes, before, typed.collect());
+                Some(
+                    typed
+                        .iter()
+                        .zip(&conduct.output)
+                        .map(|(table, model)| table.select(&table.positions(&model.columns)))
+                        .collect(),
+                )
+            }
+            Expected::Written(tables) => {
+                let named =
+                    |model: &Table| Table { columns: columns.clone(), rows: model.rows.clone() };
+                Some(
+                    tables
+                        .iter()
+                        .zip(&conduct.output)
+                        .map(|(table, model)| retype(table, &named(model)))
+                        .collect(),
+                )
+            }
+        }
+    }
+
+    pub fn is_wrong(&self, conduct: &Conduct, before: &Database, expected: &Expected) -> bool {
+        conduct.error.is_some()
+            || conduct
+                .wrong_columns
+                .as_ref()
+                .is_some_and(|names| names.len() != self.spec.columns.len())
+            || self.expected(expected, conduct, before).is_some_and(|tables| {
+                !conduct.breaches.is_empty() || !self.agree(&tables, &conduct.output)
+            })
+    }
+
+    /// Whether two outputs have the same rows, and the same order where that is checked.
+    pub fn agree(&self, one: &[Table], other: &[Table]) -> bool {
+        same_tables(one, other) && self.first_out_of_order(one, other).is_none()
+    }
+
+    /// Ties may come in any order, so only the `order_by` columns are followed.
+    pub fn first_out_of_order(&self, one: &[Table], other: &[Table]) -> Option<usize> {
+        let keys = self.order_columns();
+        let mut rows =
+            one.first().filter(|_| !keys.is_empty())?.rows.iter().zip(&other.first()?.rows);
+        rows.position(|(a, b)| {
+            keys.iter().any(|&at| a.get(at).zip(b.get(at)).is_some_and(|(a, b)| !a.same(b)))
+        })
+    }
+
+    pub fn order_columns(&self) -> Vec<usize> {
+        let position =
+            |name: &String| self.spec.columns.iter().position(|it| it.eq_ignore_ascii_case(name));
+        self.spec.rules.order_by.iter().filter_map(position).collect()
+    }
+
+    /// What the solution gives, on a database where it keeps the lab's own rules.
+    pub fn reference(
+        &mut self,
+        database: &Database,
+        scan: Scan,
+        retry: Retry,
+    ) -> Result<Vec<Table>, Unfit> {
+        let solution = self.solution.take().ok_or_else(|| Unfit::SolutionFails(Box::default()))?;
+        self.sandbox.set_impatient(true);
+        let conduct = self.observe(&solution, database, scan, retry);
+        self.sandbox.set_impatient(false);
+        self.solution = Some(solution);
+        if conduct.error.is_some() || !conduct.breaches.is_empty() {
+            return Err(Unfit::SolutionFails(Box::new(conduct)));
+        }
+        Ok(conduct.output)
+    }
+
+    /// As [`Self::reference`], having made sure that there is only one right answer.
+    pub fn sure_reference(&mut self, database: &Database, scan: Scan) -> Result<Vec<Table>, Unfit> {
+        let output = self.reference(database, scan, Retry::Always)?;
+        let probes = std::mem::take(&mut self.probes);
+        let doubted = probes.iter().filter(|(_, probe)| {
+            let conduct = self.observe(probe, database, scan, Retry::Never);
+            conduct.error.is_none() && !self.agree(&output, &conduct.output)
+        });
+        let doubt = doubted.map(|(doubt, _)| *doubt).last();
+        self.probes = probes;
+        if let Some(doubt) = doubt {
+            return Err(Unfit::Ambiguous(doubt));
+        }
+        for (rows, scan) in other_orders(database, scan) {
+            let other = self.reference(&rows, scan, Retry::Never)?;
+            if !self.agree(&output, &other) {
+                return Err(Unfit::Ambiguous(Doubt::RowOrder));
+            }
+        }
+        Ok(output)
+    }
+}
+
+/// The same rows backwards, and, where that leaves a row in the middle, interleaved.
+pub fn other_orders(database: &Database, scan: Scan) -> Vec<(Cow<'_, Database>, Scan)> {
+    let mut orders = vec![(Cow::Borrowed(database), scan.other())];
+    if database.0.iter().any(|rows| (3..1_000).contains(&rows.len())) {
+        let interleave = |rows: &Vec<_>| {
+            rows.iter().skip(1).step_by(2).chain(rows.iter().step_by(2)).cloned().collect()
+        };
+        orders.push((Cow::Owned(Database(database.0.iter().map(interleave).collect())), scan));
+    }
+    orders
+}
+
+pub fn same_tables(one: &[Table], other: &[Table]) -> bool {
+    one.len() == other.len() && one.iter().zip(other).all(|(a, b)| same_rows(&a.rows, &b.rows))
+}
+
+/// For each wanted column, the given one that stands for it, and whether all names were right.
+/// Those that do not match by name are paired in order. An expression that the solution left
+/// unnamed may have any name.
+fn match_columns(wanted: &[String], given: &[String]) -> (Vec<usize>, bool) {
+    let mut free: Vec<usize> = (0..given.len()).collect();
+    let mut take = |name: &String| {
+        free.iter().position(|&at| given[at].eq_ignore_ascii_case(name)).map(|at| free.remove(at))
+    };
+    let by_name: Vec<_> = wanted.iter().map(&mut take).collect();
+    let is_unnamed = |name: &String| !name.split(' ').all(is_plain_name);
+    let all_named =
+        by_name.iter().zip(wanted).all(|(found, name)| found.is_some() || is_unnamed(name));
+    let mut free = free.into_iter();
+    (by_name.into_iter().filter_map(|found| found.or_else(|| free.next())).collect(), all_named)
+}

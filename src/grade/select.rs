@@ -1,0 +1,229 @@
+//! Choosing a few generated databases that together tell wrong answers from the solution.
+
+use serde::{Deserialize, Serialize};
+
+use super::judge::{Entry, Judge, Retry, Unfit, same_tables};
+use super::suite::{Expected, Origin, Trial};
+use crate::engine::{ErrorKind, Scan};
+use crate::generate::{Forge, mutants};
+use crate::lesson::Mistake;
+use crate::sql::Flavor;
+use crate::value::{Database, Table};
+
+/// Mutants are not run on a written database larger than this.
+const SMALL_ROWS: usize = 500;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Strength {
+    pub mutants: usize,
+    /// The mutants that no database tells from the solution.
+    pub survivors: Vec<String>,
+    pub databases: usize,
+}
+
+struct Budget {
+    /// Kept for the errors that nobody predicted.
+    varied: usize,
+    /// Tried in all, while some known wrong answer is still uncaught.
+    tried: usize,
+}
+
+struct Suspect {
+    entry: Entry,
+    /// Its index among the lab's mistakes, unless it is a mutant.
+    mistake: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Selection {
+    pub strength: Strength,
+    /// For each caught mistake, a trial that catches it.
+    pub witnesses: Vec<usize>,
+    pub weakness: Option<String>,
+    /// The first legal database on which the solution failed, and the first on which it was ambiguous.
+    pub unfit: Vec<(Database, Scan, Unfit)>,
+}
+
+/// Adds generated trials after the written ones. Without a forge it only measures those.
+pub fn select(
+    judge: &mut Judge,
+    trials: &mut Vec<Trial>,
+    mut forge: Option<Forge>,
+    mistakes: &[Mistake],
+) -> Selection {
+    // A run costs a hundred times more on DuckDB, so there the databases are fewer.
+    let budget = match (judge.spec.schema.flavor, judge.is_load()) {
+        (Flavor::Sqlite, _) => Budget { varied: tuned("V", 48), tried: tuned("T", 200) },
+        (Flavor::DuckDb, false) => Budget { varied: 20, tried: 80 },
+        (Flavor::DuckDb, true) => Budget { varied: 16, tried: 48 },
+    };
+    let mut selection = Selection::default();
+    let mut alive = suspects(judge, mistakes, trials);
+    selection.strength.mutants = alive.iter().filter(|it| it.mistake.is_none()).count();
+    for (index, trial) in
+        trials.iter().enumerate().filter(|(_, it)| it.database.row_count() <= SMALL_ROWS)
+    {
+        let caught = caught(judge, &alive, trial);
+        selection.retire(&mut alive, &caught, index);
+    }
+
+    let written = trials.len();
+    let (mut varied, mut dull) = (0, 0);
+    for attempt in 0..budget.tried {
+        let Some(forge) = forge.as_mut().filter(|_| varied < budget.varied || !alive.is_empty())
+        else {
+            break;
+        };
+        let Some(database) = forge.next(&mut judge.sandbox) else { continue };
+        // DuckDB's rows are in random order already. SQLite's are in key order until reversed.
+        let scan = if judge.spec.schema.flavor == Flavor::Sqlite && attempt % 3 == 1 {
+            Scan::Reversed
+        } else {
+            Scan::Forward
+        };
+        let Some(output) =
+            selection.fit(judge.reference(&database, scan, Retry::Never), &database, scan)
+        else {
+            continue;
+        };
+        let is_edge = attempt < forge.edge_cases();
+        let is_dull = is_dull(judge, &database, &output);
+        let trial =
+            Trial { origin: Origin::Generated, database, scan, expected: Expected::Rows(output) };
+        let caught = caught(judge, &alive, &trial);
+        // Some databases with nothing to return are needed, to catch an answer that returns too much.
+        let is_wanted =
+            varied < budget.varied && (!is_dull || dull < (attempt / 8).min(budget.varied));
+        if (is_edge || is_wanted || caught.contains(&true))
+            && selection
+                .fit(judge.sure_reference(&trial.database, scan), &trial.database, scan)
+                .is_some()
+        {
+            selection.retire(&mut alive, &caught, trials.len());
+            varied += usize::from(!is_edge && !is_dull);
+            dull += usize::from(!is_edge && is_dull);
+            trials.push(trial);
+        }
+    }
+    selection.strength.databases = trials.len() - written;
+    selection.strength.survivors = alive
+        .into_iter()
+        .filter(|it| it.mistake.is_none())
+        .map(|it| it.entry.script.text)
+        .collect();
+    selection.weakness =
+        forge.and_then(|forge| selection.weakness(judge, &trials[written..], varied, forge));
+    selection
+}
+
+fn tuned(name: &str, default: usize) -> usize {
+    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
+}
+
+/// The lab's mistakes, and those mutants of its solution that the engine accepts.
+fn suspects(judge: &mut Judge, mistakes: &[Mistake], trials: &[Trial]) -> Vec<Suspect> {
+    let mutants =
+        judge.spec.solution.as_ref().map(|sql| mutants(sql, &judge.spec.schema, &judge.spec.rules));
+    let mutants = mutants.iter().flatten().map(|sql| (sql, None));
+    let mistakes = mistakes.iter().enumerate().map(|(index, it)| (&it.sql.text, Some(index)));
+    let mut all: Vec<_> = mistakes
+        .chain(mutants)
+        .filter_map(|(sql, mistake)| Some(Suspect { entry: judge.admit(sql).ok()?, mistake }))
+        .collect();
+    let empty = Database::empty(trials[0].database.0.len());
+    judge.sandbox.set_impatient(true);
+    all.retain(|it| {
+        it.mistake.is_some()
+            || judge
+                .observe(&it.entry, &empty, Scan::Forward, Retry::Never)
+                .error
+                .is_none_or(|it| it.kind != ErrorKind::Other)
+    });
+    judge.sandbox.set_impatient(false);
+    all
+}
+
+fn caught(judge: &mut Judge, suspects: &[Suspect], trial: &Trial) -> Vec<bool> {
+    judge.sandbox.set_impatient(true);
+    let is_caught = |suspect: &Suspect| {
+        let conduct = judge.observe(
+            &suspect.entry,
+            &trial.database,
+            trial.scan,
+            Retry::IfRight(&trial.expected),
+        );
+        judge.is_wrong(&conduct, &trial.database, &trial.expected)
+    };
+    let caught = suspects.iter().map(is_caught).collect();
+    judge.sandbox.set_impatient(false);
+    caught
+}
+
+/// Whether a query returns nothing, or a load changes nothing.
+fn is_dull(judge: &Judge, database: &Database, output: &[Table]) -> bool {
+    match judge.is_load() {
+        true => same_tables(output, &judge.output(database, database)),
+        false => output.iter().flat_map(|table| &table.rows).flatten().all(|cell| cell.is_null()),
+    }
+}
+
+impl Selection {
+    fn retire(&mut self, alive: &mut Vec<Suspect>, caught: &[bool], trial: usize) {
+        if alive
+            .iter()
+            .zip(caught)
+            .any(|(suspect, &is_caught)| is_caught && suspect.mistake.is_some())
+        {
+            self.witnesses.push(trial);
+        }
+        let mut caught = caught.iter();
+        alive.retain(|_| caught.next() == Some(&false));
+    }
+
+    fn fit(
+        &mut self,
+        reference: Result<Vec<Table>, Unfit>,
+        database: &Database,
+        scan: Scan,
+    ) -> Option<Vec<Table>> {
+        let remember = |unfit: Unfit| {
+            let is_new = !self.unfit.iter().any(|(.., known)| known.doubt() == unfit.doubt());
+            self.unfit.extend(is_new.then(|| (database.clone(), scan, unfit)));
+        };
+        reference.map_err(remember).ok()
+    }
+
+    fn weakness(
+        &self,
+        judge: &Judge,
+        generated: &[Trial],
+        varied: usize,
+        forge: Forge,
+    ) -> Option<String> {
+        const ENOUGH: usize = 5;
+        let schema = &judge.spec.schema;
+        let is_unfilled =
+            |&at: &usize| generated.iter().all(|trial| trial.database.0[at].is_empty());
+        let is_read = |at: &usize| {
+            judge.spec.solution.as_ref().is_some_and(|sql| {
+                crate::sql::Tokens::new(sql, schema.flavor).mentions(&schema.tables[*at].name)
+            })
+        };
+        let unfilled = (0..schema.tables.len()).filter(is_read).find(is_unfilled);
+        Some(match (forge.last_problem, unfilled) {
+            (_, None) if varied >= ENOUGH => return None,
+            (Some(problem), _) => format!("legal databases could not be generated ({problem})."),
+            _ if generated.len() < ENOUGH && !self.unfit.is_empty() => {
+                "the solution fails or is ambiguous on nearly every generated database.".into()
+            }
+            (_, Some(at)) => format!(
+                "no rows could be generated for `{}`. Give it visible rows to learn from, or add `cases`.",
+                schema.tables[at].name
+            ),
+            _ if judge.is_load() => {
+                "the solution changes nothing on nearly every generated database.".into()
+            }
+            _ => "the solution returns nothing on nearly every generated database.".into(),
+        })
+    }
+}

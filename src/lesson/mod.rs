@@ -1,0 +1,18 @@
+//! The lesson file format, its loading, and errors that say where.
+
+mod fault;
+mod files;
+mod format;
+mod load;
+mod model;
+mod resolve;
+pub mod sheet;
+mod spelling;
+mod yaml;
+
+pub use fault::{Fault, Snippet, Sources, Spot};
+pub use format::{ColumnMatch, Dialect, FORMAT, LabKind, json_schema};
+pub use load::{Course, loose_id};
+pub use model::{
+    Assertion, Case, Dataset, Example, Lab, Lesson, Mistake, RowSource, Rows, Rules, Target,
+};

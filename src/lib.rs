@@ -1,0 +1,18 @@
+//! A workbench and grader for the SQL that loads a warehouse. ARCHITECTURE.md is the map.
+
+pub mod author;
+pub mod cli;
+pub mod engine;
+pub mod generate;
+pub mod grade;
+pub mod lesson;
+pub mod limits;
+pub mod platform;
+pub mod progress;
+pub mod report;
+pub mod sql;
+pub mod value;
+pub mod watch;
+pub mod worker;
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

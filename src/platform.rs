@@ -1,0 +1,110 @@
+//! All that differs between operating systems.
+
+use std::path::PathBuf;
+use std::process::ExitStatus;
+
+use etcetera::BaseStrategy;
+
+/// The folders for progress and for what can be rebuilt. `SQLDRILL_HOME` overrides both.
+pub struct Folders {
+    pub data: PathBuf,
+    pub cache: PathBuf,
+}
+
+pub fn folders() -> Folders {
+    let chosen = std::env::var_os("SQLDRILL_HOME").filter(|home| !home.is_empty());
+    match (chosen, etcetera::choose_base_strategy()) {
+        (None, Ok(base)) => Folders {
+            data: base.data_dir().join("sqldrill"),
+            cache: base.cache_dir().join("sqldrill"),
+        },
+        (chosen, _) => {
+            let home = chosen.map_or(".sqldrill".into(), PathBuf::from);
+            Folders { cache: home.join("cache"), data: home }
+        }
+    }
+}
+
+pub const DEFAULT_EDITOR: &str = if cfg!(windows) { "notepad" } else { "vi" };
+
+/// Caps this process's heap. Linux enforces it; macOS accepts it but does not count mapped memory.
+/// The address space is left alone, since DuckDB maps ten times what it touches.
+#[cfg(unix)]
+pub fn limit_memory(bytes: u64) {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: each call only reads or writes the struct that it is given.
+    unsafe {
+        libc::setrlimit(libc::RLIMIT_CORE, &limit);
+        libc::getrlimit(libc::RLIMIT_DATA, &mut limit);
+        limit.rlim_cur = limit.rlim_max.min(bytes);
+        libc::setrlimit(libc::RLIMIT_DATA, &limit);
+    }
+}
+
+#[cfg(not(unix))]
+pub fn limit_memory(_: u64) {}
+
+/// Ends the process without running the engines' exit handlers, which may be mid-query.
+pub fn exit_now() -> ! {
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(0) }
+}
+
+/// Whether somebody else ended the process, as opposed to its own crash.
+pub fn was_killed(status: ExitStatus) -> bool {
+    #[cfg(unix)]
+    {
+        let signal = std::os::unix::process::ExitStatusExt::signal(&status);
+        matches!(signal, Some(libc::SIGKILL | libc::SIGTERM | libc::SIGINT | libc::SIGHUP))
+    }
+    #[cfg(not(unix))]
+    {
+        status.code() == Some(1)
+    }
+}
+
+/// Resolves when the process is asked to end. Listening starts with the call.
+#[cfg(unix)]
+pub fn termination() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let [mut terminate, mut hangup, mut interrupt, mut quit] = [
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::hangup())?,
+        signal(SignalKind::interrupt())?,
+        signal(SignalKind::quit())?,
+    ];
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = hangup.recv() => {}
+            _ = interrupt.recv() => {}
+            _ = quit.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+pub fn termination() -> std::io::Result<impl Future<Output = ()>> {
+    let mut close = tokio::signal::windows::ctrl_close()?;
+    Ok(async move {
+        close.recv().await;
+    })
+}
+
+/// A file beside `path` that can take its place whole, with the permissions of an ordinary file.
+pub fn draft_file(path: &std::path::Path) -> std::io::Result<tempfile::NamedTempFile> {
+    let folder =
+        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
+    std::fs::create_dir_all(folder)?;
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    builder.prefix(".sqldrill-").tempfile_in(folder)
+}
+
+/// Writes a file so that it appears whole or not at all.
+pub fn write_whole(path: &std::path::Path, bytes: &[u8]) -> std::io::Result<()> {
+    let mut file = draft_file(path)?;
+    std::io::Write::write_all(&mut file, bytes)?;
+    file.persist(path).map(drop).map_err(|error| error.error)
+}

@@ -1,0 +1,13 @@
+//! Typed cells and tables, and what it means for two of them to be equal.
+
+mod cell;
+mod compare;
+pub mod grid;
+mod parse;
+mod table;
+pub mod text;
+
+pub use cell::{MICROS_PER_DAY, Value};
+pub use compare::{Pairing, compare_rows, pair_rows, same_row, same_rows};
+pub use parse::{Kind, parse_moment, parse_number};
+pub use table::{Database, Row, Table};

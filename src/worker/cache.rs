@@ -1,0 +1,48 @@
+//! Built suites on disk. The cache is only ever a saving: any trouble with it means building again.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::protocol::Encoded;
+use crate::platform;
+
+const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3_600);
+
+pub struct Cache {
+    folder: PathBuf,
+    /// Tells one build of the program from another, whose suites may differ.
+    program: String,
+}
+
+impl Cache {
+    pub fn new(folder: &Path) -> Self {
+        let about =
+            std::env::current_exe().and_then(fs::metadata).map(|it| (it.len(), it.modified().ok()));
+        Self { folder: folder.join("suites"), program: format!("{} {about:?}", crate::VERSION) }
+    }
+
+    fn path(&self, key: &str) -> PathBuf {
+        self.folder.join(&blake3::hash(format!("{} {key}", self.program).as_bytes()).to_hex()[..32])
+    }
+
+    pub fn get(&self, key: &str) -> Option<Encoded> {
+        let bytes = fs::read(self.path(key)).ok()?;
+        let (checksum, suite) = bytes.split_first_chunk::<32>()?;
+        (blake3::hash(suite) == *checksum).then(|| suite.into())
+    }
+
+    pub fn put(&self, key: &str, suite: &[u8]) {
+        let _ = platform::write_whole(
+            &self.path(key),
+            &[blake3::hash(suite).as_bytes(), suite].concat(),
+        );
+        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            let age =
+                entry.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
+            if age.is_some_and(|age| age > KEPT_FOR) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! The worker's side: read a job, do it, reply.
+
+use std::io::{self, Read, Write};
+
+use anyhow::{Result, bail};
+
+use super::protocol::{Encoded, Job, Limits, Reply, frame};
+use super::watchdog::Watchdog;
+use crate::engine::World;
+use crate::grade::{self, Grader, Runner};
+use crate::lesson::{Dataset, Fault, Spot};
+use crate::platform;
+
+/// Memory set aside for each byte of a suite or world: its rows decoded, and again in the engine.
+const MEMORY_PER_BYTE: usize = 24;
+
+#[derive(Default)]
+enum Held {
+    #[default]
+    Nothing,
+    Runner(Box<Runner>),
+    Grader(Box<Grader>),
+}
+
+#[derive(Default)]
+struct Worker {
+    held: Held,
+    held_bytes: usize,
+}
+
+/// Serves jobs until standard input ends.
+pub fn serve() -> Result<()> {
+    let watchdog = Watchdog::start(|answer| {
+        let _ = send(&Reply::Overran(answer));
+        platform::exit_now()
+    });
+    let (mut worker, mut input) = (Worker::default(), io::stdin().lock());
+    let mut length = [0; 8];
+    while input.read_exact(&mut length).is_ok() {
+        platform::limit_memory(u64::MAX);
+        let mut bytes = vec![0; u64::from_le_bytes(length).try_into()?];
+        input.read_exact(&mut bytes)?;
+        let (job, limits): (Job, Limits) = postcard::from_bytes(&bytes)?;
+        let allowance = (limits.memory_mib as u64).saturating_mul(1 << 20);
+        platform::limit_memory(
+            allowance
+                .saturating_add((MEMORY_PER_BYTE * worker.held_bytes + 3 * bytes.len()) as u64),
+        );
+        drop(bytes);
+        let reply = watchdog.watch(limits, || worker.handle(job, &watchdog));
+        send(&reply.unwrap_or_else(|error| Reply::Failed(error.to_string())))?;
+    }
+    platform::exit_now()
+}
+
+fn send(reply: &Reply) -> Result<()> {
+    let mut output = io::stdout().lock();
+    output.write_all(&frame(reply)?)?;
+    Ok(output.flush()?)
+}
+
+impl Worker {
+    fn handle(&mut self, job: Job, watchdog: &Watchdog) -> Result<Reply> {
+        if !matches!(job, Job::Run(_) | Job::Grade(_)) {
+            self.held = Held::Nothing;
+        }
+        Ok(match (job, &mut self.held) {
+            (Job::Inspect { dataset, tables, at }, _) => {
+                Reply::Inspected(match inspect(&dataset, &tables, &at) {
+                    Ok(world) => {
+                        let encoded = self.encode(&world)?;
+                        self.held = Held::Runner(Box::new(Runner::new(world)?));
+                        Ok(encoded)
+                    }
+                    Err(faults) => Err(faults),
+                })
+            }
+            (Job::Build { lab, seed }, _) => {
+                let (grader, audit) = grade::build(&lab, seed);
+                let suite = grader.as_ref().map(|grader| self.encode(&grader.suite)).transpose()?;
+                self.held = grader.map_or(Held::Nothing, |grader| Held::Grader(Box::new(grader)));
+                Reply::Built(suite, Box::new(audit))
+            }
+            (Job::TakeWorld(bytes), _) => {
+                (self.held, self.held_bytes) = (
+                    Held::Runner(Box::new(Runner::new(postcard::from_bytes(&bytes)?)?)),
+                    bytes.len(),
+                );
+                Reply::Ready
+            }
+            (Job::TakeSuite(bytes), _) => {
+                (self.held, self.held_bytes) = (
+                    Held::Grader(Box::new(Grader::new(postcard::from_bytes(&bytes)?)?)),
+                    bytes.len(),
+                );
+                Reply::Ready
+            }
+            (Job::Run(request), Held::Runner(runner)) => {
+                watchdog.charge(Some((0, false)));
+                Reply::Ran(Box::new(runner.run(&request)))
+            }
+            (Job::Grade(answers), Held::Grader(grader)) => {
+                Reply::Graded(grader.grade(&answers, &|answer| watchdog.charge(answer)))
+            }
+            _ => bail!("the worker was not set up for this job"),
+        })
+    }
+
+    fn encode(&mut self, held: &impl serde::Serialize) -> Result<Encoded> {
+        let bytes = postcard::to_stdvec(held)?;
+        self.held_bytes = bytes.len();
+        Ok(bytes.into())
+    }
+}
+
+fn inspect(dataset: &Dataset, tables: &[String], at: &Spot) -> Result<World, Vec<Fault>> {
+    let mut faults = Vec::new();
+    let world = World::read(dataset, std::iter::empty(), &mut faults)
+        .and_then(|(whole, _)| whole.cut_down(tables, at));
+    match world {
+        Ok(world) if faults.is_empty() => Ok(world),
+        world => Err(faults.into_iter().chain(world.err()).collect()),
+    }
+}

@@ -1,0 +1,74 @@
+//! The pool's handle on one worker. Dropping it ends the process.
+
+use std::io;
+use std::process::Stdio;
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+
+use super::WORKER_ARGUMENT;
+use super::protocol::{Job, Limits, Reply, frame};
+use crate::platform;
+
+pub struct Process {
+    child: Child,
+    input: ChildStdin,
+    output: ChildStdout,
+    /// The key of the suite or world that it is set up for.
+    pub holds: Option<String>,
+}
+
+/// Why a job got no proper reply.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Death {
+    /// From outside, so the job is not to blame.
+    Killed,
+    Crashed,
+    Overran(Option<usize>),
+    Failed(String),
+}
+
+impl Process {
+    pub fn spawn() -> io::Result<Self> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command
+            .arg(WORKER_ARGUMENT)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        // SQLite's 'localtime' would otherwise make a grade depend on where it is given.
+        let mut child =
+            command.env("TZ", "UTC").env("RUST_BACKTRACE", "0").kill_on_drop(true).spawn()?;
+        let pipes = child.stdin.take().zip(child.stdout.take());
+        let (input, output) = pipes.ok_or_else(|| io::Error::other("the worker has no pipes"))?;
+        Ok(Self { child, input, output, holds: None })
+    }
+
+    pub async fn call(&mut self, job: &Job, limits: Limits) -> Result<Reply, Death> {
+        match self.exchange(job, limits).await {
+            Ok(Reply::Overran(answer)) => Err(Death::Overran(answer)),
+            Ok(Reply::Failed(reason)) => Err(Death::Failed(reason)),
+            Ok(reply) => Ok(reply),
+            Err(error) if error.kind() == io::ErrorKind::Other => {
+                Err(Death::Failed(error.to_string()))
+            }
+            Err(_) => match self.child.wait().await {
+                Ok(status) if platform::was_killed(status) => Err(Death::Killed),
+                _ => Err(Death::Crashed),
+            },
+        }
+    }
+
+    async fn exchange(&mut self, job: &Job, limits: Limits) -> io::Result<Reply> {
+        self.input.write_all(&frame(&(job, limits)).map_err(io::Error::other)?).await?;
+        let mut bytes = vec![0; self.output.read_u64_le().await? as usize];
+        self.output.read_exact(&mut bytes).await?;
+        let decode = move || postcard::from_bytes(&bytes).map_err(io::Error::other);
+        // A large result takes long enough to decode that typing would stutter.
+        if matches!(job, Job::Run(_)) {
+            tokio::task::spawn_blocking(decode).await?
+        } else {
+            decode()
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! What the pool and a worker say to each other: postcard messages, each after its length.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::grade::{Audit, Grade, RunOutput, RunRequest};
+use crate::lesson::{Dataset, Fault, Lab, Spot};
+use crate::limits;
+
+/// What one answer may use.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Limits {
+    pub cpu_seconds: f64,
+    pub memory_mib: usize,
+}
+
+impl Limits {
+    pub const LESSON: Self =
+        Self { cpu_seconds: limits::LESSON_CPU_SECONDS, memory_mib: limits::LESSON_MEMORY_MIB };
+}
+
+/// An encoded `Suite` or `World`, which the pool passes on without reading.
+pub type Encoded = Arc<[u8]>;
+
+#[derive(Serialize, Deserialize)]
+pub enum Job {
+    /// Reads a dataset, and is then ready to `Run` on it.
+    Inspect {
+        dataset: Arc<Dataset>,
+        tables: Vec<String>,
+        at: Spot,
+    },
+    /// Builds a suite, and is then ready to `Grade` with it.
+    Build {
+        lab: Arc<Lab>,
+        seed: u64,
+    },
+    TakeWorld(Encoded),
+    TakeSuite(Encoded),
+    Run(RunRequest),
+    Grade(Vec<String>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    Inspected(Result<Encoded, Vec<Fault>>),
+    Built(Option<Encoded>, Box<Audit>),
+    Ready,
+    Ran(Box<RunOutput>),
+    Graded(Vec<Grade>),
+    /// Time ran out, for this answer or else for the lesson's own SQL. The worker has ended.
+    Overran(Option<usize>),
+    Failed(String),
+}
+
+pub fn frame(message: &impl Serialize) -> postcard::Result<Vec<u8>> {
+    let mut bytes = postcard::to_extend(message, vec![0; 8])?;
+    let length = bytes.len() as u64 - 8;
+    bytes[..8].copy_from_slice(&length.to_le_bytes());
+    Ok(bytes)
+}
