@@ -1,6 +1,7 @@
 //! A workbench and grader for the SQL that loads a warehouse. ARCHITECTURE.md is the map.
 
 pub mod author;
+pub mod batch;
 pub mod cli;
 pub mod engine;
 pub mod generate;

@@ -260,34 +260,34 @@ labs:
       UNION ALL
       SELECT customer_id, name, updated_at FROM incoming_people;
     solution: |
-      WITH versions AS (
-        SELECT customer_id, name, updated_at, true AS is_stored
-        FROM current_people
-        UNION ALL
-        SELECT customer_id, name, updated_at, false
-        FROM incoming_people
-      ), ranked AS (
-        SELECT *,
+      WITH arrivals AS (
+        SELECT customer_id, name, updated_at,
                ROW_NUMBER() OVER (
-                 PARTITION BY customer_id
-                 ORDER BY updated_at DESC, is_stored DESC
+                 PARTITION BY customer_id ORDER BY updated_at DESC
                ) AS rn
-        FROM versions
+        FROM incoming_people
+      ), winners AS (
+        SELECT a.customer_id, a.name, a.updated_at
+        FROM arrivals AS a
+        LEFT JOIN current_people AS c ON c.customer_id = a.customer_id
+        WHERE a.rn = 1
+          AND (c.customer_id IS NULL OR a.updated_at > c.updated_at)
       )
-      SELECT customer_id, name, updated_at
-      FROM ranked
-      WHERE rn = 1;
+      SELECT customer_id, name, updated_at FROM winners
+      UNION ALL
+      SELECT customer_id, name, updated_at FROM current_people
+      WHERE customer_id NOT IN (SELECT customer_id FROM winners);
     expected: expected/predict-upsert.csv
     hints:
       - >-
-        Treat stored and incoming rows as one pile of versions, and pick a
-        winner for each customer.
+        The table ends up as two groups of rows: the incoming rows that win,
+        and the stored rows that nothing beat.
       - >-
-        To settle a tie you need to know where a row came from. Add a column
-        for that to each half of the `UNION ALL`.
+        An incoming row wins when it is its customer's newest in the batch,
+        and that customer is new or the stored row is strictly older.
       - >-
-        Use `ROW_NUMBER()`, partitioned by `customer_id` and ordered by
-        `updated_at DESC` and then your new column. Keep number 1.
+        Put the winners in a `WITH`. Then `UNION ALL` them with the rows of
+        `current_people` whose customer is not among them.
     mistakes:
       - name: let the batch win a tie
         message: >-
@@ -373,6 +373,24 @@ labs:
           WHERE c.customer_id IS NULL OR i.updated_at > c.updated_at;
     also_right:
       - |
+        WITH versions AS (
+          SELECT customer_id, name, updated_at, true AS is_stored
+          FROM current_people
+          UNION ALL
+          SELECT customer_id, name, updated_at, false
+          FROM incoming_people
+        ), ranked AS (
+          SELECT *,
+                 ROW_NUMBER() OVER (
+                   PARTITION BY customer_id
+                   ORDER BY updated_at DESC, is_stored DESC
+                 ) AS rn
+          FROM versions
+        )
+        SELECT customer_id, name, updated_at
+        FROM ranked
+        WHERE rn = 1;
+      - |
         SELECT customer_id, name, updated_at
         FROM current_people AS c
         WHERE NOT EXISTS (
@@ -421,8 +439,8 @@ labs:
       You have described the load without running it: the newest version of
       each customer, out of all that we have seen.
 
-      Adding the same batch to that pile again cannot change a winner. That
-      is why the load in the next challenge is safe to replay.
+      Send the same batch again and none of it is strictly newer, so nothing
+      wins. That is why the load in the next challenge is safe to replay.
 
   - id: guarded-upsert
     title: Write the guarded upsert

@@ -4,3 +4,6 @@ mod check;
 mod surprises;
 
 pub use check::{LabReport, Report, check, update_pins};
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum EngineChoice { #[default] Sqlite }

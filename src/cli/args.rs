@@ -63,6 +63,32 @@ pub enum Format {
     Json,
 }
 
+#[derive(Args)]
+pub struct Assignment {
+    /// The assignment is this lesson (may be repeated)
+    #[arg(long = "lesson", value_name = "LESSON")]
+    pub lessons: Vec<String>,
+    /// The assignment is this lab (may be repeated)
+    #[arg(long = "lab", value_name = "LAB")]
+    pub lab_ids: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct ReportOptions {
+    /// [default: by the output's extension; else text, or jsonl for `batch -`]
+    #[arg(long, value_enum)]
+    pub format: Option<crate::report::Format>,
+    /// Write to this file, or for feedback this folder, and not to standard output
+    #[arg(long, short, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    /// Fill in this Canvas or Moodle export, which also serves as the roster
+    #[arg(long, value_name = "FILE")]
+    pub gradebook: Option<PathBuf>,
+    /// The export's column to fill in, or the name for a new one
+    #[arg(long, value_name = "NAME", requires = "gradebook")]
+    pub column: Option<String>,
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// List lessons, labs and your progress
@@ -101,6 +127,42 @@ pub enum Command {
         #[arg(long)]
         watch: bool,
     },
+    /// Zip your answers: for each lab the last that passed, else your draft
+    #[command(alias = "handin", after_help = "Example:\n  sqldrill hand-in --lesson lesson-85 -o answers.zip")]
+    HandIn {
+        #[command(flatten)]
+        assignment: Assignment,
+        #[arg(long, short, value_name = "FILE", default_value = "sqldrill-answers.zip")]
+        output: PathBuf,
+    },
+    /// Grade a class
+    #[command(after_help = "Examples:
+  sqldrill batch submissions.zip --lesson lesson-85
+  sqldrill batch submissions.zip --lesson lesson-85 -o results.jsonl
+  sqldrill batch submissions.zip --lesson lesson-85 --gradebook export.csv -o filled.csv
+  sqldrill batch - < answers.jsonl")]
+    Batch {
+        /// A folder, a zip, a .csv, a .jsonl, or - for JSON Lines on standard input
+        source: PathBuf,
+        #[command(flatten)]
+        assignment: Assignment,
+        /// A class list or gradebook export: whoever handed in nothing is `missing`
+        #[arg(long, value_name = "FILE")]
+        roster: Option<PathBuf>,
+        /// Grade against a student copy made by `pack`, which cannot give final grades
+        #[arg(long)]
+        practice: bool,
+        #[command(flatten)]
+        report: ReportOptions,
+    },
+    /// Turn saved JSON Lines results into another format
+    #[command(after_help = "Example:\n  sqldrill report results.jsonl -o class.html")]
+    Report {
+        /// What `batch --format jsonl` wrote, or - for standard input
+        results: PathBuf,
+        #[command(flatten)]
+        report: ReportOptions,
+    },
     /// Prove lessons sound: exits 1 on any fault
     #[command(after_help = "Example:\n  sqldrill check my-lesson --update")]
     Check {
@@ -112,7 +174,32 @@ pub enum Command {
         #[arg(long, value_enum, default_value_t)]
         format: Format,
     },
-    //MORE
+    /// Start a lesson that already passes `check`
+    #[command(after_help = "Example:\n  sqldrill new my-lesson --from orders.csv customers.csv")]
+    New {
+        /// The folder to create
+        path: PathBuf,
+        /// CSV files, one SQL script or one SQLite database to take the tables from
+        #[arg(long, num_args = 1.., value_name = "FILE")]
+        from: Vec<PathBuf>,
+        #[arg(long, value_enum, default_value_t)]
+        engine: crate::author::EngineChoice,
+    },
+    /// Make a student copy with no solutions, or a Gradescope autograder
+    #[command(after_help = "Examples:\n  sqldrill pack my-lesson -o handout\n  sqldrill pack my-lesson --gradescope --wheel sqldrill-*.whl -o autograder.zip")]
+    Pack {
+        /// A lesson file or folder [default: --labs]
+        path: Option<PathBuf>,
+        /// The folder to create, or with --gradescope the zip
+        #[arg(long, short, value_name = "PATH")]
+        output: PathBuf,
+        /// Make a Gradescope autograder, which holds the real lessons
+        #[arg(long)]
+        gradescope: bool,
+        /// The sqldrill wheel for the autograder to install [default: this program itself]
+        #[arg(long, value_name = "FILE", requires = "gradescope")]
+        wheel: Option<PathBuf>,
+    },
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the man page

@@ -100,3 +100,5 @@ fn strengths(report: &Report) -> String {
     }
     text
 }
+pub async fn new(_: &Shared, _: &std::path::Path, _: &[PathBuf], _: author::EngineChoice) -> Result<bool> { todo!() }
+pub async fn pack(_: &Shared, _: Option<PathBuf>, _: &std::path::Path, _: bool, _: Option<&std::path::Path>) -> Result<bool> { todo!() }

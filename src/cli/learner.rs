@@ -1,7 +1,7 @@
 //! `list`, `show`, `run` and `grade`.
 
 use std::collections::HashMap;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -107,10 +107,7 @@ pub async fn show(shared: &Shared, id: &str, as_sql: bool) -> Result<bool> {
 }
 
 fn answer(file: &Path) -> Result<String> {
-    let open = || -> io::Result<Box<dyn Read>> {
-        Ok(if file == "-" { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(file)?) })
-    };
-    open().and_then(read_answer).with_context(|| format!("cannot read {}", file.display()))
+    read_answer(super::open(file)?).with_context(|| format!("cannot read {}", file.display()))
 }
 
 pub async fn run(shared: &Shared, id: &str, file: &Path, format: Format) -> Result<bool> {

@@ -2,12 +2,14 @@
 
 mod args;
 mod author;
+mod class;
 mod learner;
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use args::{Cli, Command, Shared};
 use clap::{CommandFactory, Parser};
 
@@ -69,7 +71,13 @@ async fn dispatch(Cli { lab, command, shared }: Cli) -> Result<bool> {
         Command::Check { path, update, format } => {
             author::check(&shared, path, update, format).await
         }
-        //MORE
+        Command::HandIn { assignment, output } => class::hand_in(&shared, &assignment, &output),
+        Command::Batch { source, assignment, roster, practice, report } => {
+            class::batch(&shared, &source, &assignment, roster.as_deref(), practice, &report).await
+        }
+        Command::Report { results, report } => class::report(&results, &report),
+        Command::New { path, from, engine } => author::new(&shared, &path, &from, engine).await,
+        Command::Pack { path, output, gradescope, wheel } => author::pack(&shared, path, &output, gradescope, wheel.as_deref()).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "sqldrill", &mut script);
@@ -80,6 +88,14 @@ async fn dispatch(Cli { lab, command, shared }: Cli) -> Result<bool> {
         }
         Command::Schema => print(format!("{:#}\n", crate::lesson::json_schema())),
     }
+}
+
+/// A file, or standard input for `-`.
+fn open(path: &Path) -> Result<Box<dyn Read + Send>> {
+    if path == "-" {
+        return Ok(Box::new(io::stdin()));
+    }
+    Ok(Box::new(std::fs::File::open(path).with_context(|| format!("cannot read {}", path.display()))?))
 }
 
 fn print(text: impl AsRef<str>) -> Result<bool> {

@@ -257,8 +257,9 @@ impl Sandbox {
             .as_mut()
             .filter(|_| self.schema.flavor == Flavor::DuckDb && bench.written)
         {
-            for (at, rows) in database.0.iter().enumerate() {
-                bench.churn[at] += rows.len();
+            // Counted twice, since a retry may write the same rows again without showing a change.
+            for (at, rows) in database.0.iter().enumerate().filter(|(at, rows)| resident.0[*at] != **rows) {
+                bench.churn[at] += 2 * rows.len();
             }
             resident.clone_from(&database);
             (bench.written, bench.counters_moved) = (false, true);

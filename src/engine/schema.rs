@@ -207,6 +207,16 @@ impl Schema {
         Self { tables, prelude, extras, ..*self }
     }
 
+    pub fn tables_named_in(&self, sql: &str) -> Vec<usize> {
+        let tokens = Tokens::new(sql, self.flavor);
+        (0..self.tables.len()).filter(|&at| tokens.mentions(&self.tables[at].name)).collect()
+    }
+
+    /// Whether this schema has every table of `whole` that some SQL names.
+    pub fn covers(&self, whole: &Self, sql: &str) -> bool {
+        whole.tables_named_in(sql).iter().all(|&at| self.position(&whole.tables[at].name).is_some())
+    }
+
     /// The part of a database of the schema `whole` that belongs to this one.
     pub fn take_from(&self, whole: &Self, database: &Database) -> Database {
         let rows = |name| whole.position(name).map(|at| database.0[at].clone()).unwrap_or_default();

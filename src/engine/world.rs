@@ -27,9 +27,8 @@ pub struct WrittenCase<'a> {
 
 impl World {
     /// Reads the whole dataset and some of its cases. Rows that break its rules add to `faults`.
-    pub fn read<'a>(
-        dataset: &Dataset,
-        cases: impl Iterator<Item = &'a Case>,
+    /// A case is held only to the `assume` rules that stay within `tables`, if any are named.
+    pub fn read<'a>(dataset: &Dataset, tables: &[String], cases: impl Iterator<Item = &'a Case>,
         faults: &mut Vec<Fault>,
     ) -> Result<(Self, Vec<WrittenCase<'a>>), Fault> {
         let (schema, seeded) = run_schema(dataset)?;
@@ -37,11 +36,13 @@ impl World {
         let broken = |error: super::SqlError| dataset.schema.at.fault(error.message);
         let mut reader = Reader {
             sandbox: Sandbox::open(schema.clone(), true).map_err(broken)?,
-            dataset,
-            faults,
-        };
+            dataset, assume: dataset.assume.iter().collect(), faults };
         let visible =
             reader.database(&seeded, &dataset.rows, "The visible rows").map_err(broken)?;
+        if !tables.is_empty() {
+            let lab = schema.cut_down(tables.iter().filter_map(|name| schema.position(name)).collect());
+            reader.assume.retain(|rule| lab.covers(&schema, &rule.text));
+        }
         let mut written = Vec::new();
         for case in cases {
             let (empty, name) =
@@ -121,6 +122,7 @@ fn run_schema(dataset: &Dataset) -> Result<(Schema, Database), Fault> {
 struct Reader<'a> {
     sandbox: Sandbox,
     dataset: &'a Dataset,
+    assume: Vec<&'a Snippet>,
     faults: &'a mut Vec<Fault>,
 }
 
@@ -156,7 +158,7 @@ impl Reader<'_> {
                 ),
             ));
         }
-        for rule in &self.dataset.assume {
+        for rule in &self.assume {
             match self.sandbox.ask(&rule.text).map(|found| found.rows.into_iter().next()) {
                 Ok(None) => {}
                 Ok(Some(row)) => {

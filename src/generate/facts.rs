@@ -62,7 +62,8 @@ fn segments(tokens: &Tokens) -> Vec<Span> {
         };
         let joins_two = (tokens.is(at, "AND") && std::mem::take(&mut in_between))
             || tokens.follows(at, "DISTINCT") && tokens.is(at, "FROM");
-        if !joins_two && (tokens.is_any(at, BREAKS) || (tokens.is(at, ",") && in_clause())) {
+        let ends_clause = tokens.is(at, ")") && tokens.is_any(at + 1, "AS") && tokens.follows(start, "WHERE AND OR");
+        if !joins_two && (ends_clause || tokens.is_any(at, BREAKS) || (tokens.is(at, ",") && in_clause())) {
             all.push(start..at);
             start = at + 1;
         }
@@ -79,8 +80,9 @@ fn aliases(tokens: &Tokens) -> BTreeMap<String, Vec<String>> {
         for item in tokens.split(tokens.clause(select + 1), ",") {
             let last = item.end - 1;
             if let Some(alias) = tokens.name(last).filter(|_| tokens.follows(last, "AS ) END")) {
-                // What a window is partitioned or ordered by is not what it returns.
-                let value = item.start..tokens.find(item.clone(), "OVER").unwrap_or(last);
+                // What a function is partitioned, ordered or filtered by is not what it returns.
+                let end = tokens.outer(item.clone()).find(|&at| tokens.is_any(at, "OVER FILTER"));
+let value = item.start..end.unwrap_or(last);
                 aliases
                     .entry(alias)
                     .or_default()

@@ -29,6 +29,8 @@ pub struct Filler<'a> {
     pools: Vec<Vec<usize>>,
     null_rates: Vec<Vec<f64>>,
     copy_rate: f64,
+    /// For each table, how many of its first rows are known to matter to the solution.
+    seeded: Vec<usize>,
     /// Children crowd onto this many parents, leaving the others childless.
     favoured_parents: usize,
     /// Whether a key that others refer to may go beyond its pool to make more rows.
@@ -62,11 +64,12 @@ fn pool(rng: &mut Rng, domain: &Domain, width: usize) -> Vec<usize> {
     // The first few values make ids of different kinds coincide, which shows a join on the wrong one.
     let reach = if rng.f64() < 0.5 { wanted + 1 } else { usize::MAX };
     pool.extend(sample(rng, &domain.ordinary[..reach.min(domain.ordinary.len())], wanted));
-    pool
+    // Few values make for many ties.
+    if rng.f64() < 0.25 { sample(rng, &pool, width.max(2)) } else { pool }
 }
 
 impl<'a> Filler<'a> {
-    pub fn new(schema: &'a Schema, palette: &'a Palette, rng: &'a mut Rng) -> Self {
+    pub fn new(schema: &'a Schema, palette: &'a Palette, rng: &'a mut Rng, start: &Database) -> Self {
         let spread = pick(rng, &[2, 3, 3, 4, 6]);
         let pools = (palette.domains.iter())
             .map(|domain| {
@@ -90,10 +93,8 @@ impl<'a> Filler<'a> {
             .collect();
         let (copy_rate, favoured_parents) =
             (pick(rng, &[0.1, 0.3, 0.5]), pick(rng, &[2, 3, 4, 6, 100]));
-        Self {
-            schema,
-            palette,
-            pools,
+        let seeded = start.0.iter().map(Vec::len).collect();
+Self { schema, palette, seeded, pools,
             null_rates,
             copy_rate,
             favoured_parents,
@@ -170,19 +171,21 @@ impl<'a> Filler<'a> {
         let mut row: Row =
             (0..columns.len()).map(|at| self.cell(table, at, false)).collect::<Option<_>>()?;
         let (from, rows) = match self.rng.f64() {
-            _ if lean_on_samples => (table, &self.palette.samples.0[table]),
+            _ if lean_on_samples => (table, &self.palette.samples.0[table][..]),
+            _ if self.seeded[table] > 0 && self.rng.f64() < 0.4 => (table, &database.0[table][..self.seeded[table].min(database.0[table].len())]),
             chance if chance >= self.copy_rate => return Some(row),
             _ => {
                 let from =
                     if self.rng.bool() { table } else { self.rng.u32(..=table as u32) as usize };
-                (from, &database.0[from])
+                (from, &database.0[from][..])
             }
         };
         if rows.is_empty() {
             return Some(row);
         }
         let model = &rows[self.rng.u32(..rows.len() as u32) as usize];
-        let change_rate = pick(self.rng, &[0.0, 0.2, 0.4]);
+        let change_rate = pick(self.rng, &[0.0, 0.0, 0.2, 0.4]);
+        let changed = self.rng.u32(..=columns.len() as u32) as usize;
         for (at, column) in columns.iter().enumerate() {
             let Some(source) = self.schema.tables[from].position(&column.name) else { continue };
             let legal = &self.palette.columns[table][at].values;
@@ -192,8 +195,13 @@ impl<'a> Filler<'a> {
                 } else {
                     legal.iter().flatten().any(|it| *it == model[source])
                 };
-            if fits && self.rng.f64() >= change_rate {
-                row[at] = model[source].clone();
+            // NULL beside 0, in rows that are otherwise alike, is what tells them apart.
+            let zero = legal.iter().flatten().find(|it| it.as_f64() == Some(0.0)).filter(|_| !column.not_null);
+            match zero {
+                Some(zero) if model[source].is_null() && self.rng.f64() < 0.3 => row[at] = zero.clone(),
+                Some(zero) if model[source].same(zero) && self.rng.f64() < 0.3 => row[at] = Value::Null,
+                _ if fits && at != changed && self.rng.f64() >= change_rate => row[at] = model[source].clone(),
+                _ => {}
             }
         }
         Some(row)

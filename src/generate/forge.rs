@@ -31,6 +31,8 @@ pub struct Forge {
     largest_threshold: usize,
     rng: Rng,
     made: usize,
+    /// Small databases on which the solution does something, to grow larger ones from.
+    seeds: Vec<Database>,
     /// Why the latest database could not be made.
     pub last_problem: Option<String>,
 }
@@ -55,9 +57,7 @@ impl Forge {
             Arc::new(entangled(&whole.schema, &lab_schema, &[&repairs[..], &assume].concat()));
         // A statement that names no table of the dataset works on the repair's own helper tables.
         let applies = |sql: &String| {
-            named_tables(&whole.schema, sql)
-                .iter()
-                .all(|&at| schema.position(&whole.schema.tables[at].name).is_some())
+            schema.covers(&whole.schema, sql)
         };
         repairs.retain(applies);
         assume.retain(applies);
@@ -80,7 +80,7 @@ impl Forge {
         let facts = Facts::gather(&schema, texts);
         let largest_threshold = facts.thresholds.last().copied().unwrap_or(0);
         let visible = schema.take_from(&whole.schema, &whole.visible);
-        let (domains, columns) = domains(&schema, &visible, &facts, 24.max(3 * largest_threshold));
+        let (domains, columns) = domains(&schema, &visible, &facts, 40.max(3 * largest_threshold));
         let samples = Database(
             visible.0.iter().map(|rows| rows.iter().take(50).cloned().collect()).collect(),
         );
@@ -89,7 +89,7 @@ impl Forge {
             repair: repair.transpose().map_err(broken)?,
             row_checks: Vec::new(),
             rng: Rng::with_seed(seed),
-            made: 0,
+            made: 0, seeds: vec![],
             last_problem: None,
             schema,
             lab_schema,
@@ -155,11 +155,18 @@ impl Forge {
     /// The `assume` rules that can be checked on the lab's tables alone.
     pub fn lab_rules(&self) -> Vec<String> {
         let is_within = |sql: &&String| {
-            named_tables(&self.schema, sql)
-                .iter()
-                .all(|&at| self.lab_schema.position(&self.schema.tables[at].name).is_some())
+            self.lab_schema.covers(&self.schema, sql)
         };
         self.assume.iter().filter(is_within).cloned().collect()
+    }
+
+    /// Makes later databases denser in rows like these, which get past the solution's filters.
+    pub fn add_seed(&mut self, database: &Database) {
+        self.seeds.push(without_orphans(&self.schema, self.schema.take_from(&self.lab_schema, database)));
+    }
+
+    pub fn seed_count(&self) -> usize {
+        self.seeds.len()
     }
 
     /// How many of the first databases are the deliberately sparse ones.
@@ -171,8 +178,9 @@ impl Forge {
     pub fn next(&mut self, sandbox: &mut Sandbox) -> Option<Database> {
         let sizes = self.sizes();
         self.made += 1;
-        let mut database = Database::empty(sizes.len());
-        let mut filler = Filler::new(&self.schema, &self.palette, &mut self.rng);
+        let seed = self.seeds.get(self.rng.u32(..2 * self.seeds.len() as u32 + 1) as usize);
+        let mut database = seed.cloned().unwrap_or_else(|| Database::empty(sizes.len()));
+        let mut filler = Filler::new(&self.schema, &self.palette, &mut self.rng, &database);
         for (table, &size) in sizes.iter().enumerate() {
             let (definition, checks) = (&self.schema.tables[table], &self.row_checks[table]);
             for round in 0..if checks.is_empty() { 1 } else { FILL_ROUNDS } {
@@ -207,7 +215,9 @@ impl Forge {
             .checked_sub(2)
             .filter(|_| is_edge)
             .and_then(|at| self.schema.position(&self.lab_schema.tables[at].name));
-        let usual = SIZES[self.made % SIZES.len()];
+        // On DuckDB a run costs much the same whatever the rows, so its few databases are larger.
+let scale = if self.schema.flavor == Flavor::DuckDb { 2 } else { 1 };
+let usual = scale * SIZES[self.made % SIZES.len()];
         let size = if self.made % 3 == 2 { usual.max(3 * self.largest_threshold) } else { usual };
         let size_of = |table| match self.rng.u32(..20) {
             _ if self.made < 2 => self.made,
@@ -227,7 +237,7 @@ impl Forge {
         let mut rounds = 0..PRUNE_ROUNDS;
         while let Err(error) = sandbox.stage(&database, Scan::Forward) {
             rounds.next().ok_or(error.clone())?;
-            let named = named_tables(&self.schema, &error.message.replace(['\'', '"'], " "));
+            let named = self.schema.tables_named_in(&error.message.replace(['\'', '"'], " "));
             database = self.thinned(database, &named);
         }
         if let Some(repair) = &self.repair {
@@ -240,7 +250,7 @@ impl Forge {
             let Some((rule, offenders)) = first_breach(sandbox, &self.assume, &database)? else {
                 return Ok(database);
             };
-            let suspects = named_tables(&self.schema, &self.assume[rule]);
+            let suspects = self.schema.tables_named_in(&self.assume[rule]);
             let before = database.row_count();
             remove_offenders(&self.schema, &mut database, &suspects, &offenders);
             database = if database.row_count() < before {
@@ -311,14 +321,11 @@ fn remove_offenders(
     }
 }
 
-fn named_tables(schema: &Schema, sql: &str) -> Vec<usize> {
-    let tokens = Tokens::new(sql, schema.flavor);
-    (0..schema.tables.len()).filter(|&at| tokens.mentions(&schema.tables[at].name)).collect()
-}
+
 
 /// The lab's tables, and all that `rules` name together with one of them.
 fn entangled(whole: &Schema, lab: &Schema, rules: &[String]) -> Schema {
-    let groups: Vec<_> = rules.iter().map(|rule| named_tables(whole, rule)).collect();
+    let groups: Vec<_> = rules.iter().map(|rule| whole.tables_named_in(rule)).collect();
     let mut schema = lab.clone();
     loop {
         let kept: Vec<_> = schema.table_names().filter_map(|name| whole.position(name)).collect();

@@ -34,6 +34,7 @@ const SWAPS: &[(&str, &[&str])] = &[
     ("INNER JOIN", &["LEFT JOIN"]),
     ("UNION ALL", &["UNION"]),
     ("EXCEPT ALL", &["EXCEPT"]),
+    ("EXCEPT", &["INTERSECT", "UNION"]),
     ("INTERSECT", &["UNION"]),
     ("NULLS FIRST", &["NULLS LAST"]),
     ("NULLS LAST", &["NULLS FIRST"]),
@@ -67,6 +68,7 @@ pub fn mutants(solution: &str, schema: &Schema, rules: &Rules) -> Vec<String> {
     for at in tokens.all() {
         mutator.swap(at);
         mutator.functions(at, schema);
+        mutator.null_as_zero(at, schema);
         mutator.constants(at);
         mutator.conditions(at);
         mutator.lists(at, rules);
@@ -179,6 +181,20 @@ impl Mutator<'_> {
                 }
                 _ => self.replace(at..at + 1, "RANK"),
             }
+        }
+    }
+
+    /// Turns `a.x IS DISTINCT FROM b.x` into a comparison that takes NULL for 0.
+    fn null_as_zero(&mut self, at: usize, schema: &Schema) {
+        let tokens = self.tokens;
+        let is_measure = |name: String| {
+            let mut columns = schema.tables.iter().filter_map(|table| Some(&table.columns[table.position(&name)?]));
+            !name.ends_with("id") && columns.any(|column| column.kind.is_number() && !column.not_null)
+        };
+        let is_qualified = at >= 3 && tokens.is(at - 2, ".") && tokens.is(at + 4, ".");
+        if is_qualified && tokens.is_phrase(at, "IS DISTINCT FROM") && tokens.name(at - 1).is_some_and(is_measure) {
+            let (left, right) = (tokens.source(at - 3..at), tokens.source(at + 3..at + 6));
+            self.replace(at - 3..at + 6, &format!("COALESCE({left}, 0) <> COALESCE({right}, 0)"));
         }
     }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::explain::Failure;
-use super::judge::{Judge, Retry, Unfit};
+use super::judge::{Judge, Retry, SMALL_ROWS, Unfit};
 use super::select::{Strength, select};
 use super::suite::{Expected, KnownMistake, Origin, Spec, Suite, Trial};
 use super::targets::default_key;
@@ -14,9 +14,8 @@ use crate::lesson::{Fault, Lab, LabKind, RowSource, Rules, Snippet, Spot, sheet}
 use crate::value::text::suggestion;
 use crate::value::{Database, Table};
 
-/// Larger visible data is graded in one order only, and is not used to compare behaviour.
-const SMALL_ROWS: usize = 2_000;
-const TELLING_GENERATED: usize = 3;
+/// How many written trials, and how many generated ones, behaviour is compared on.
+const TELLING_OF_EACH: usize = 3;
 
 /// What a lab's author should know.
 #[derive(Default, Serialize, Deserialize)]
@@ -50,7 +49,7 @@ pub fn build(lab: &Lab, seed: u64) -> (Option<Grader>, Audit) {
 fn try_build(lab: &Lab, seed: u64, audit: &mut Audit) -> Result<Grader, Fault> {
     let usable =
         lab.dataset.cases.iter().filter(|case| lab.solution.is_some() || !case.expected.is_empty());
-    let (whole, cases) = World::read(&lab.dataset, usable.chain(&lab.cases), &mut audit.fatal)?;
+    let (whole, cases) = World::read(&lab.dataset, &lab.tables, usable.chain(&lab.cases), &mut audit.fatal)?;
     let has_all_rows = audit.fatal.is_empty();
     let world = whole.cut_down(&lab.tables, &lab.at.child("tables"))?;
     let rules = checked_targets(lab, &world.schema, &mut audit.fatal)?;
@@ -213,11 +212,11 @@ impl Builder<'_> {
             }
         }
         if let Some(solution) = &lab.solution {
-            let (judge, empty) = (&mut *self.judge, Database::empty(visible.0.len()));
+            let judge = &mut *self.judge;
             judge.spec.probes =
                 probes(&solution.text, judge.spec.schema.flavor, &Doubt::ALL, |sql| {
                     judge.admit(sql).is_ok_and(|entry| {
-                        judge.observe(&entry, &empty, Scan::Forward, Retry::Never).error.is_none()
+                        judge.runs(&entry, visible)
                     })
                 });
             judge.admit_references().map_err(|error| solution.at.fault(error.message))?;
@@ -454,11 +453,10 @@ impl Builder<'_> {
         let mut telling: Vec<_> = (0..self.trials.len())
             .filter(|at| size(at) <= SMALL_ROWS && self.trials[*at].scan == Scan::Forward)
             .collect();
-        telling.sort_by_key(|at| {
-            std::cmp::Reverse((self.trials[*at].origin == Origin::Generated, size(at)))
-        });
-        telling.truncate(TELLING_GENERATED);
-        telling.extend(selection.witnesses);
+        telling.sort_by_key(|at| std::cmp::Reverse(size(at)));
+        let (generated, written): (Vec<_>, Vec<_>) = telling.into_iter().partition(|at| self.trials[*at].origin == Origin::Generated);
+        let largest = [generated, written].map(|trials| trials.into_iter().take(TELLING_OF_EACH));
+        let mut telling: Vec<_> = largest.into_iter().flatten().chain(selection.witnesses).collect();
         telling.sort_unstable();
         telling.dedup();
         Ok((telling, selection.weakness))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::explain::Failure;
-use super::help::{dialect_notes, error_findings};
+use super::help::error_findings;
 use super::judge::{Conduct, Entry, Judge, Retry};
 use super::ruling::{Evidence, Ruling};
 use super::suite::{Expected, Suite, Trial};
@@ -175,13 +175,7 @@ impl Grader {
 
     fn conclude(&mut self, candidate: &Candidate) -> Grade {
         let evidence = candidate.failed.as_ref().map(|(trial, _)| self.evidence(candidate, *trial));
-        let mut grade = self.ruling(candidate).conclude(evidence, &candidate.outputs);
-        if grade.verdict != Verdict::Pass {
-            grade
-                .notes
-                .extend(dialect_notes(&candidate.entry.script.text, &self.suite.spec.schema));
-        }
-        grade
+        self.ruling(candidate).conclude(evidence, &candidate.outputs)
     }
 
     fn evidence(&mut self, candidate: &Candidate, index: usize) -> Evidence {
@@ -217,7 +211,8 @@ impl Grader {
             let is_news = |it: &Finding| {
                 it.code < Code::KnownMistake && findings.iter().all(|known| known.code != it.code)
             };
-            let more: Vec<_> = visible.findings.into_iter().filter(is_news).collect();
+            let mut more: Vec<_> = visible.findings.into_iter().filter(is_news).collect();
+more.dedup_by_key(|it| it.code);
             findings.extend(more.into_iter().map(|it| Finding {
                 message: format!("On the visible rows: {}", it.message),
                 ..it

@@ -185,14 +185,3 @@ fn advice(
     })
 }
 
-/// Ways in which DuckDB silently differs from PostgreSQL, that this failing answer could be meeting.
-pub fn dialect_notes(answer: &str, schema: &Schema) -> Vec<String> {
-    let tokens = Tokens::new(answer, schema.flavor);
-    let is_bare = |at| {
-        tokens.is_any(at, "numeric decimal")
-            && tokens.follows(at, ":: AS")
-            && !tokens.is(at + 1, "(")
-    };
-    let note = "Unlike PostgreSQL, DuckDB's bare NUMERIC keeps three decimals. Give it a scale, as in NUMERIC(18, 6).";
-    Vec::from_iter((schema.dialect.is_some() && tokens.all().any(is_bare)).then(|| note.to_owned()))
-}

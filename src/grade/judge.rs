@@ -10,6 +10,9 @@ use crate::lesson::{ColumnMatch, LabKind};
 use crate::sql::{Verb, is_plain_name};
 use crate::value::{Database, Table, Value, same_rows};
 
+/// A written database larger than this is graded on once, and is spared all further use.
+pub const SMALL_ROWS: usize = 1_000;
+
 /// An answer that has been admitted.
 #[derive(Clone)]
 pub struct Entry {
@@ -138,6 +141,16 @@ impl Judge {
         });
         conduct.error = result.err();
         conduct
+    }
+
+    /// Whether the engine makes sense of some SQL: it runs on no rows, or else on the visible ones.
+    pub fn runs(&mut self, entry: &Entry, visible: &Database) -> bool {
+        self.sandbox.set_impatient(true);
+        let empty = Database::empty(visible.0.len());
+        let mut databases = [&empty, visible].into_iter().filter(|rows| rows.row_count() <= SMALL_ROWS);
+        let runs = databases.any(|rows| self.observe(entry, rows, Scan::Forward, Retry::Never).error.is_none_or(|it| it.kind != ErrorKind::Other));
+        self.sandbox.set_impatient(false);
+        runs
     }
 
     fn query(&mut self, entry: &Entry, conduct: &mut Conduct) -> Result<(), SqlError> {

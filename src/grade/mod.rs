@@ -19,6 +19,7 @@ pub use grader::{Grader, Meter};
 pub use run::{
     Change, LoadStory, NamedTable, RunOutput, RunRequest, Runner, TableStory, plan_text, tally,
 };
+pub use ruling::WEAK_NOTE;
 pub use select::Strength;
 pub use suite::{DEFAULT_SEED, Expected, Origin, Suite, Trial};
 pub use verdict::{Check, CheckState, Code, Counterexample, Finding, Grade, Verdict};

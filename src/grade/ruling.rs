@@ -3,10 +3,13 @@
 use super::judge::Conduct;
 use super::suite::{Expected, Origin, Suite};
 use super::{Check, CheckState, Code, Counterexample, Finding, Grade, Verdict};
-use crate::engine::{Scan, Script};
+use crate::engine::{Scan, Script, postgres};
 use crate::lesson::LabKind;
 use crate::sql::{Tokens, technique};
 use crate::value::text::count;
+
+/// How the note on a weak lab's results begins.
+pub const WEAK_NOTE: &str = "This lab's grading is weak:";
 
 /// What the first trial that an answer failed has shown.
 pub struct Evidence {
@@ -147,6 +150,9 @@ impl<'a> Ruling<'a> {
         if self.left_open {
             notes.push("A transaction was left open, and was rolled back.".into());
         }
+        if self.suite.spec.schema.dialect.is_some() && postgres::has_misordered_distinct_on(&self.tokens) {
+            notes.push("PostgreSQL would refuse this: there, ORDER BY must start with the DISTINCT ON columns.".into());
+        }
         if rules.practice {
             notes.push("This is a practice copy: final grading uses more data.".into());
         }
@@ -154,7 +160,7 @@ impl<'a> Ruling<'a> {
             self.suite
                 .weakness
                 .iter()
-                .map(|reason| format!("This lab's grading is weak: {reason}")),
+                .map(|reason| format!("{WEAK_NOTE} {reason}")),
         );
         notes
     }

@@ -2,16 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::judge::{Entry, Judge, Retry, Unfit, same_tables};
+use super::judge::{Entry, Judge, Retry, SMALL_ROWS, Unfit, same_tables};
 use super::suite::{Expected, Origin, Trial};
-use crate::engine::{ErrorKind, Scan};
-use crate::generate::{Forge, mutants};
+use crate::engine::Scan;
+use crate::generate::{Forge, mutants, shrink};
 use crate::lesson::Mistake;
 use crate::sql::Flavor;
 use crate::value::{Database, Table};
 
-/// Mutants are not run on a written database larger than this.
-const SMALL_ROWS: usize = 500;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Strength {
@@ -26,6 +24,7 @@ struct Budget {
     varied: usize,
     /// Tried in all, while some known wrong answer is still uncaught.
     tried: usize,
+    seeds: usize,
 }
 
 struct Suspect {
@@ -53,9 +52,9 @@ pub fn select(
 ) -> Selection {
     // A run costs a hundred times more on DuckDB, so there the databases are fewer.
     let budget = match (judge.spec.schema.flavor, judge.is_load()) {
-        (Flavor::Sqlite, _) => Budget { varied: tuned("V", 48), tried: tuned("T", 200) },
-        (Flavor::DuckDb, false) => Budget { varied: 20, tried: 80 },
-        (Flavor::DuckDb, true) => Budget { varied: 16, tried: 48 },
+        (Flavor::Sqlite, _) => Budget { varied: tuned("V", 48), tried: tuned("T", 200), seeds: tuned("S", 3) },
+        (Flavor::DuckDb, false) => Budget { varied: 20, tried: 80, seeds: 2 },
+        (Flavor::DuckDb, true) => Budget { varied: 16, tried: 48, seeds: 1 },
     };
     let mut selection = Selection::default();
     let mut alive = suspects(judge, mistakes, trials);
@@ -88,8 +87,10 @@ pub fn select(
         };
         let is_edge = attempt < forge.edge_cases();
         let is_dull = is_dull(judge, &database, &output);
-        let trial =
-            Trial { origin: Origin::Generated, database, scan, expected: Expected::Rows(output) };
+        if !is_edge && forge.seed_count() < budget.seeds && let Some(seed) = productive_core(judge, &database, &output) {
+forge.add_seed(&seed);
+}
+        let trial = Trial { origin: Origin::Generated, database, scan, expected: Expected::Rows(output) };
         let caught = caught(judge, &alive, &trial);
         // Some databases with nothing to return are needed, to catch an answer that returns too much.
         let is_wanted =
@@ -130,16 +131,7 @@ fn suspects(judge: &mut Judge, mistakes: &[Mistake], trials: &[Trial]) -> Vec<Su
         .chain(mutants)
         .filter_map(|(sql, mistake)| Some(Suspect { entry: judge.admit(sql).ok()?, mistake }))
         .collect();
-    let empty = Database::empty(trials[0].database.0.len());
-    judge.sandbox.set_impatient(true);
-    all.retain(|it| {
-        it.mistake.is_some()
-            || judge
-                .observe(&it.entry, &empty, Scan::Forward, Retry::Never)
-                .error
-                .is_none_or(|it| it.kind != ErrorKind::Other)
-    });
-    judge.sandbox.set_impatient(false);
+    all.retain(|it| it.mistake.is_some() || judge.runs(&it.entry, &trials[0].database));
     all
 }
 
@@ -157,6 +149,20 @@ fn caught(judge: &mut Judge, suspects: &[Suspect], trial: &Trial) -> Vec<bool> {
     let caught = suspects.iter().map(is_caught).collect();
     judge.sandbox.set_impatient(false);
     caught
+}
+
+/// The fewest rows of a database on which the solution does more than it does on none.
+fn productive_core(judge: &mut Judge, database: &Database, output: &[Table]) -> Option<Database> {
+    let idle = judge.reference(&Database::empty(database.0.len()), Scan::Forward, Retry::Never).ok()?;
+    let is_productive = |judge: &Judge, rows: &Database, output: &[Table]| !is_dull(judge, rows, output) && !same_tables(output, &idle);
+    if !is_productive(judge, database, output) {
+        return None;
+    }
+    let cores = shrink(&judge.spec.schema.clone(), database, vec![0], |rows, all| {
+        let output = judge.reference(rows, Scan::Forward, Retry::Never);
+        if output.is_ok_and(|output| is_productive(judge, rows, &output)) { all.to_vec() } else { vec![] }
+    });
+    cores.into_iter().next().map(|(core, _)| core)
 }
 
 /// Whether a query returns nothing, or a load changes nothing.

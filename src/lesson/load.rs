@@ -39,6 +39,9 @@ impl Course {
         let mut resolver = Resolver::default();
         let mut lessons: Vec<_> = files.iter().filter_map(|file| resolver.lesson(file)).collect();
         lessons.sort_by_key(|lesson| lesson.position.unwrap_or(i64::MAX));
+        for (position, lab) in lessons.iter_mut().flat_map(|lesson| &mut lesson.labs).enumerate() {
+            Arc::make_mut(lab).position = position;
+        }
         let Resolver { faults, sources, .. } = resolver;
         let mut course = Self { path: path.map(Path::to_owned), lessons, faults, sources };
         course.find_duplicate_ids();

@@ -69,6 +69,8 @@ pub struct Case {
 pub struct Lab {
     pub id: String,
     pub lesson: String,
+    /// Its place among the labs of its course.
+    pub position: usize,
     /// What progress is kept under, together with `id`.
     pub course: String,
     pub title: String,

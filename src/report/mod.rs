@@ -1,6 +1,131 @@
 //! The one result type, and every format that it can be written in.
 
+mod class;
+mod feedback;
+mod gradebook;
+mod html;
+mod machines;
 mod record;
+mod roster;
 pub mod text;
 
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+pub use class::Class;
 pub use record::{Finding, Record, Sheet};
+pub use roster::{Roster, Student};
+
+use crate::platform;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// A summary for the terminal
+    Text,
+    /// One result a line
+    #[value(alias = "json")]
+    Jsonl,
+    /// A gradebook
+    #[value(alias = "gradebook")]
+    Csv,
+    /// JUnit XML
+    Junit,
+    /// Gradescope's results.json, for one student
+    Gradescope,
+    /// A text file for each student
+    Feedback,
+    /// One page for the class
+    Html,
+}
+
+impl Format {
+    pub fn of_file(path: &Path) -> Option<Self> {
+        Some(match path.extension()?.to_str()?.to_lowercase().as_str() {
+            "jsonl" | "ndjson" => Self::Jsonl,
+            "csv" => Self::Csv,
+            "xml" => Self::Junit,
+            "json" => Self::Gradescope,
+            "html" | "htm" => Self::Html,
+            "txt" => Self::Text,
+            _ => return None,
+        })
+    }
+}
+
+/// An export from a course site, and the column of it to fill in.
+pub struct Gradebook {
+    pub export: Roster,
+    pub column: Option<String>,
+}
+
+/// Takes results one at a time, keeping no more of each than its format needs.
+pub struct Writer {
+    format: Format,
+    path: Option<PathBuf>,
+    file: Option<BufWriter<tempfile::NamedTempFile>>,
+    gradebook: Option<Gradebook>,
+    feedback: feedback::Feedback,
+    pub class: Class,
+}
+
+impl Writer {
+    /// Fails now, and not after the grading, if the output cannot be written.
+    pub fn new(format: Format, path: Option<&Path>, gradebook: Option<Gradebook>) -> Result<Self> {
+        if let Some(Gradebook { export, column }) = &gradebook {
+            gradebook::column_to_fill(export, column.as_deref())?;
+        }
+        let draft = |path: &Path| {
+            anyhow::ensure!(!path.is_dir(), "{} is a folder. Name a file to write.", path.display());
+            platform::draft_file(path).with_context(|| format!("cannot write {}", path.display()))
+        };
+        let file = path.filter(|_| format != Format::Feedback).map(draft).transpose()?.map(BufWriter::new);
+        let class = Class::new(format == Format::Html);
+        Ok(Self { format, path: path.map(Path::to_owned), file, gradebook, feedback: feedback::Feedback::default(), class })
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        match &mut self.file {
+            Some(file) => file.write_all(bytes),
+            None => io::stdout().write_all(bytes),
+        }
+    }
+
+    pub fn add(&mut self, record: &Record) -> Result<()> {
+        match self.format {
+            Format::Jsonl => self.write((serde_json::to_string(record)? + "\n").as_bytes())?,
+            Format::Junit | Format::Gradescope | Format::Feedback => self.feedback.add(record)?,
+            Format::Text | Format::Csv | Format::Html => {}
+        }
+        // A plain filter remembers nothing, however long its input.
+        if self.format != Format::Jsonl || self.path.is_some() {
+            self.class.add(record);
+        }
+        Ok(())
+    }
+
+    /// Gives the class, and anything that the instructor should look into.
+    pub fn finish(mut self) -> Result<(Class, Vec<String>)> {
+        let mut warnings = self.class.repeats();
+        let body = match (self.format, &self.gradebook) {
+            (Format::Jsonl, _) => Vec::new(),
+            (Format::Text, _) => self.class.summary().into_bytes(),
+            (Format::Csv, None) => gradebook::plain(&self.class)?,
+            (Format::Csv, Some(gradebook)) => gradebook::fill(gradebook, &self.class, &mut warnings)?,
+            (Format::Junit, _) => machines::junit(&self.class, &mut self.feedback)?.into_bytes(),
+            (Format::Gradescope, _) => machines::gradescope(&self.class, &mut self.feedback)?.into_bytes(),
+            (Format::Feedback, _) => self.feedback.write(&self.class, self.path.as_deref()).map(|()| Vec::new())?,
+            (Format::Html, _) => html::page(&self.class)?.into_bytes(),
+        };
+        self.write(&body)?;
+        if let Some((file, path)) = self.file.zip(self.path) {
+            file.into_inner().map_err(|error| error.into_error())?.persist(&path).with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        Ok((self.class, warnings))
+    }
+}
+
+/// A number of points, without float dust or needless zeros.
+fn points(number: f64) -> String {
+    format!("{}", (number * 100.0).round() / 100.0 + 0.0)
+}

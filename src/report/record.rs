@@ -33,9 +33,12 @@ pub struct Record {
     pub student_id: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub late: bool,
-    /// What a pass is worth. Absent when the input named no lab that exists.
-    #[serde(default)]
+    /// What a pass is worth. Null when the input named no lab that exists.
+    #[serde(default = "one_point")]
     pub points: Option<f64>,
+    /// The lab's place in its course, which orders a report's columns.
+    #[serde(default)]
+    pub position: usize,
     #[serde(default)]
     pub lab_hash: Option<String>,
     #[serde(default)]
@@ -72,9 +75,16 @@ pub struct Sheet {
     pub name: String,
     pub columns: Vec<String>,
     pub rows: Vec<Vec<serde_json::Value>>,
+    /// Each column's decimal places, which a JSON number does not keep.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scales: Vec<u8>,
     /// The row and column, from 0, of each cell that differs from the other side.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub differing: Vec<(usize, usize)>,
+}
+
+fn one_point() -> Option<f64> {
+    Some(1.0)
 }
 
 const MOST_ANSWER_BYTES: usize = 8_000;
@@ -95,7 +105,7 @@ impl Record {
             answer: None,
             student_id: None,
             late: false,
-            points: None,
+            points: None, position: 0,
             lab_hash: None,
             seed,
             version: crate::VERSION.to_owned(),
@@ -108,15 +118,15 @@ impl Record {
             .map(|sql| sql[..sql.floor_char_boundary(MOST_ANSWER_BYTES)].to_owned());
         Self {
             lab: lab.id.clone(),
-            points: Some(lab.points),
+            points: Some(lab.points), position: lab.position,
             lab_hash: Some(lab_hash.to_owned()),
             answer,
             ..self
         }
     }
 
-    pub fn earned(&self) -> f64 {
-        self.score * self.points.unwrap_or(0.0)
+    pub fn who(&self) -> super::Student {
+        super::Student { name: self.student.clone(), id: self.student_id.clone() }
     }
 }
 
@@ -145,24 +155,22 @@ impl From<&Counterexample> for Example {
 impl Sheet {
     pub fn new(name: &str, table: &Table) -> Self {
         let rows = table.rows.iter().map(|row| row.iter().map(Value::to_json).collect()).collect();
-        Self { name: name.to_owned(), columns: table.columns.clone(), rows, differing: vec![] }
+        let scale = |at: usize| table.rows.iter().find_map(|row| if let Value::Decimal(_, scale) = row[at] { Some(scale) } else { None });
+let mut scales: Vec<_> = (0..table.columns.len()).map(|at| scale(at).unwrap_or(0)).collect();
+if scales.iter().all(|scale| *scale == 0) { scales.clear(); }
+Self { name: name.to_owned(), columns: table.columns.clone(), rows, scales, differing: vec![] }
     }
 
     fn side(comparison: &Comparison, is_left: bool) -> Self {
-        let mut sheet = Self {
-            name: comparison.titles[usize::from(!is_left)].clone(),
-            columns: comparison.columns.clone(),
-            rows: vec![],
-            differing: vec![],
-        };
+        let (mut table, mut differing) = (Table { columns: comparison.columns.clone(), rows: vec![] }, Vec::new());
         for pair in &comparison.pairs {
             let Some(row) = (if is_left { &pair.left } else { &pair.right }) else { continue };
-            sheet.differing.extend(
-                (0..row.len()).filter(|&at| pair.differs_at(at)).map(|at| (sheet.rows.len(), at)),
+            differing.extend(
+                (0..row.len()).filter(|&at| pair.differs_at(at)).map(|at| (table.rows.len(), at)),
             );
-            sheet.rows.push(row.iter().map(Value::to_json).collect());
+            table.rows.push(row.clone());
         }
-        sheet
+        Self { differing, ..Self::new(&comparison.titles[usize::from(!is_left)], &table) }
     }
 
     /// The rows as they are shown.
@@ -172,6 +180,7 @@ impl Sheet {
             let text = match value {
                 serde_json::Value::String(text) => cell_text(&Value::text(text)),
                 serde_json::Value::Null => "NULL".to_owned(),
+                _ if let Some((number, scale @ 1..)) = value.as_f64().zip(self.scales.get(column).copied()) => format!("{number:.*}", scale.into()),
                 other => cell_text(&Value::Other(other.to_string().into())),
             };
             Cell {

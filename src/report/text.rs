@@ -40,13 +40,13 @@ pub fn verdict(record: &Record) -> String {
     record
         .notes
         .iter()
-        .for_each(|note| text += &format!("\n{}\n", textwrap::fill(&printable(note), WIDTH)));
+        .for_each(|note| text += &format!("\n{}\n", wrapped(note)));
     text
 }
 
 /// A finding, and under it the line of the answer that it points at.
 pub fn finding(finding: &Finding, answer: &str) -> String {
-    let mut text = textwrap::fill(&printable_lines(&finding.message), WIDTH) + "\n";
+    let mut text = wrapped(&finding.message) + "\n";
     let line = finding.line.and_then(|number| answer.lines().nth(number.checked_sub(1)?));
     if let Some(((number, column), line)) = finding.line.zip(finding.column).zip(line) {
         let skipped = column.saturating_sub(WIDTH * 3 / 4);
@@ -60,6 +60,12 @@ pub fn finding(finding: &Finding, answer: &str) -> String {
         text += &format!("  {number:>4} | {shown}\n       | {indent}^\n");
     }
     text
+}
+
+/// Breaks only at spaces, so that a date stays whole.
+fn wrapped(text: &str) -> String {
+    let options = textwrap::Options::new(WIDTH).word_separator(textwrap::WordSeparator::AsciiSpace);
+    textwrap::fill(&printable_lines(text), options.word_splitter(textwrap::WordSplitter::NoHyphenation))
 }
 
 fn sheet(sheet: &Sheet) -> String {

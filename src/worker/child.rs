@@ -115,7 +115,7 @@ impl Worker {
 
 fn inspect(dataset: &Dataset, tables: &[String], at: &Spot) -> Result<World, Vec<Fault>> {
     let mut faults = Vec::new();
-    let world = World::read(dataset, std::iter::empty(), &mut faults)
+    let world = World::read(dataset, tables, std::iter::empty(), &mut faults)
         .and_then(|(whole, _)| whole.cut_down(tables, at));
     match world {
         Ok(world) if faults.is_empty() => Ok(world),

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use handles::{Connection, Instance, Prepared, StatementType};
 
-use super::{Access, Caller, Effort, Engine, ErrorKind, OWN, Schema, SqlError};
+use super::{Access, Caller, Effort, Engine, ErrorKind, OWN, Schema, SqlError, postgres};
 use crate::lesson::Dialect;
 use crate::sql::{self, Flavor, Statement, Tokens, Verb};
 use crate::value::{Row, Table};
@@ -228,7 +228,12 @@ fn is_allowed(statement: StatementType, access: Access, is_expanded: bool) -> bo
 impl Engine for Duck {
     fn run(&mut self, sql: &str, caller: Caller) -> Result<Table, SqlError> {
         let effort = self.effort;
-        self.session(caller)?.run(sql, caller.access, effort)
+        let casts = if self.dialect.is_some() { postgres::BareNumerics::find(sql) } else { None };
+        let session = self.session(caller)?;
+        match casts {
+            Some(casts) => session.run(&casts.widened, caller.access, effort).map_err(|error| casts.place(error)),
+            None => session.run(sql, caller.access, effort),
+        }
     }
 
     fn insert(&mut self, table: &str, columns: &[String], rows: &[Row]) -> Result<(), SqlError> {
