@@ -12,6 +12,7 @@ pub mod platform;
 pub mod progress;
 pub mod report;
 pub mod sql;
+pub mod tui;
 pub mod value;
 pub mod watch;
 pub mod worker;

@@ -27,6 +27,14 @@ pub fn folders() -> Folders {
 
 pub const DEFAULT_EDITOR: &str = if cfg!(windows) { "notepad" } else { "vi" };
 
+/// SQLite's 'localtime' would otherwise make a grade depend on where it is given. Both engines
+/// free and take back many small blocks on every run, and glibc keeping them saves an eighth.
+pub const WORKER_ENVIRONMENT: [(&str, &str); 3] = [
+    ("TZ", "UTC"),
+    ("RUST_BACKTRACE", "0"),
+    ("GLIBC_TUNABLES", "glibc.malloc.tcache_count=4096:glibc.malloc.trim_threshold=16777216:glibc.malloc.mmap_threshold=4194304"),
+];
+
 /// Caps this process's heap. Linux enforces it; macOS accepts it but does not count mapped memory.
 /// The address space is left alone, since DuckDB maps ten times what it touches.
 #[cfg(unix)]
@@ -107,4 +115,13 @@ pub fn write_whole(path: &std::path::Path, bytes: &[u8]) -> std::io::Result<()> 
     let mut file = draft_file(path)?;
     std::io::Write::write_all(&mut file, bytes)?;
     file.persist(path).map(drop).map_err(|error| error.error)
+}
+
+pub const RUNS_ON_GRADESCOPE: bool = cfg!(all(target_os = "linux", target_arch = "x86_64"));
+
+/// On Linux, the prebuilt DuckDB that this program has loaded, unless DuckDB is compiled in.
+pub fn duckdb_library() -> Option<PathBuf> {
+    let maps = std::fs::read_to_string("/proc/self/maps").ok()?;
+    let line = maps.lines().find(|line| line.ends_with("/libduckdb.so"))?;
+    Some(line[line.find('/')?..].into())
 }

@@ -1,9 +1,35 @@
 //! The instructor's tools: start a lesson, prove it sound, and make copies to hand out.
 
+mod autograder;
 mod check;
+mod infer;
+mod new;
+mod pack;
 mod surprises;
 
-pub use check::{LabReport, Report, check, update_pins};
+use std::path::Path;
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-pub enum EngineChoice { #[default] Sqlite }
+use anyhow::{Context, Result, ensure};
+pub use autograder::autograder;
+pub use check::{LabReport, Report, check, update_pins};
+pub use new::{EngineChoice, new_lesson};
+pub use pack::{PRACTICE_SEED, student_copy};
+
+/// Files by their path within a folder.
+pub type Files = Vec<(String, String)>;
+
+/// Makes a new folder that appears whole or not at all. It never replaces anything.
+pub fn write_folder(path: &Path, files: &Files) -> Result<()> {
+    let is_free = !path.exists() || path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+    ensure!(is_free, "{} already exists. Name a new folder.", path.display());
+    let write = || -> std::io::Result<()> {
+        let target = std::path::absolute(path)?;
+        let parent = target.parent().unwrap_or(&target);
+        std::fs::create_dir_all(parent)?;
+        let draft = tempfile::Builder::new().prefix(".sqldrill-").tempdir_in(parent)?;
+        let folder = draft.path().join("new");
+        files.iter().try_for_each(|(name, text)| crate::platform::write_whole(&folder.join(name), text.as_bytes()))?;
+        std::fs::rename(folder, &target)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

@@ -37,10 +37,11 @@ struct Folder {
 }
 
 /// The submissions, read as they are asked for; how many there are; and what could not be placed.
-pub fn from_archive(mut archive: Archive, assignment: &Assignment) -> (impl Iterator<Item = Submission> + use<>, usize, Vec<String>) {
+pub fn from_archive(mut archive: Archive, assignment: &Assignment, is_one_student: bool) -> (impl Iterator<Item = Submission> + use<>, usize, Vec<String>) {
     let mut warnings = Vec::new();
     let mut folders = BTreeMap::new();
-    for (student, files) in by_student(&mut archive, assignment, &mut warnings) {
+    let students = if is_one_student { as_one_student(&mut archive) } else { by_student(&mut archive, assignment, &mut warnings) };
+    for (student, files) in students {
         let folder = sort_into_labs(files, assignment);
         warnings.extend(folder.notes.iter().map(|note| format!("{}: {note}", student.name)));
         folders.insert(student, folder);
@@ -80,14 +81,24 @@ fn read(archive: &mut Archive, files: &[File]) -> Work {
     answer.map_or(Work::Missing, Work::Sql)
 }
 
+fn as_one_student(archive: &mut Archive) -> BTreeMap<Student, Vec<File>> {
+    let files = archive.entries.drain(..).filter(|entry| !entry.is_folder);
+    let files = files.map(|entry| File { own: entry.parts.clone(), entry, late: false, upload: None, is_resubmission: false });
+    [(Student::named(&archive.name), files.collect())].into()
+}
+
 fn by_student(archive: &mut Archive, assignment: &Assignment, warnings: &mut Vec<String>) -> BTreeMap<Student, Vec<File>> {
     let entries = std::mem::take(&mut archive.entries);
     let depth = wrapper_depth(&entries, archive, &assignment.labs);
     let inside = || entries.iter().filter_map(|entry| Some((entry, entry.parts.get(depth..)?.split_first()?)));
     let is_loose = |entry: &Entry, rest: &[String]| rest.is_empty() && !entry.is_folder;
-    // One student's own work has lab files at the top, whatever else it has.
-    let is_one_student = inside().any(|(entry, (first, rest))| is_loose(entry, rest) && match_lab(first, &assignment.labs).is_some())
-        && !inside().any(|(_, (first, rest))| parse_download_name(first).is_some() || rest.last().is_some_and(|name| is_sql_file(name)));
+    // One student's own work, such as a hand-in, has lab files at the top and no SQL below.
+    if inside().any(|(entry, (first, rest))| is_loose(entry, rest) && match_lab(first, &assignment.labs).is_some())
+        && !inside().any(|(_, (first, rest))| parse_download_name(first).is_some() || rest.last().is_some_and(|name| is_sql_file(name)))
+    {
+        archive.entries = entries;
+        return as_one_student(archive);
+    }
     let mut students: BTreeMap<Student, Vec<File>> = BTreeMap::new();
     for (entry, (first, rest)) in inside() {
         let mut file = File { entry: entry.clone(), own: rest.to_vec(), late: false, upload: None, is_resubmission: false };
@@ -98,10 +109,6 @@ fn by_student(archive: &mut Archive, assignment: &Assignment, warnings: &mut Vec
                 (file.late, file.upload, file.is_resubmission) = (name.late, name.upload, own != name.rest);
                 file.own.splice(0..0, Some(own).filter(|own| !own.is_empty()));
                 name.student
-            }
-            None if is_one_student => {
-                file.own.insert(0, first.clone());
-                Student::named(&archive.name)
             }
             None if !is_loose(entry, rest) || has_extension(first, "zip") => Student::named(stem(first)),
             None if is_sql_file(first) && assignment.only_lab().is_some() && match_lab(first, &assignment.labs).is_none() => {

@@ -53,12 +53,12 @@ fn finish(writer: Writer, options: &ReportOptions) -> Result<bool> {
 }
 
 /// The submissions, and how many there are if that is known.
-fn submissions(source: &Path, assignment: &Assignment, is_one_lesson: bool) -> Result<(Submissions, Option<usize>)> {
+fn submissions(source: &Path, assignment: &Assignment, is_one_lesson: bool, is_one_student: bool) -> Result<(Submissions, Option<usize>)> {
     let extension = source.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     if source.is_dir() || extension == "zip" {
         let archive = Archive::open(source).with_context(|| format!("cannot read {}", source.display()))?;
-        let assignment = Assignment { is_named: assignment.is_named || is_one_lesson, ..assignment.clone() };
-        let (submissions, total, warnings) = batch::from_archive(archive, &assignment);
+        let assignment = Assignment { is_named: assignment.is_named || is_one_lesson || is_one_student, ..assignment.clone() };
+        let (submissions, total, warnings) = batch::from_archive(archive, &assignment, is_one_student);
         warnings.iter().for_each(|warning| warn(format!("warning: {}", printable(warning))));
         ensure!(total > 0, "No student's work was found in {}. Each student needs a folder of LAB.sql files.", source.display());
         return Ok((Box::new(submissions.map(Ok)), Some(total)));
@@ -78,7 +78,8 @@ pub async fn batch(shared: &Shared, source: &Path, named: &args::Assignment, ros
     }
     let roster = roster.or(options.gradebook.as_deref()).map(Roster::read).transpose()?;
     let mut writer = writer(options, source, if source == "-" { Format::Jsonl } else { Format::Text })?;
-    let (submissions, total) = submissions(source, &assignment, course.lessons.len() == 1)?;
+    // Gradescope grades one student at a time, whatever folders their work is in.
+    let (submissions, total) = submissions(source, &assignment, course.lessons.len() == 1, writer.format == Format::Gradescope)?;
 
     let streams_to_screen = options.output.is_none() && io::stdout().is_terminal() && (source == "-" || options.format == Some(Format::Jsonl));
     let bar = match total {

@@ -5,7 +5,7 @@ mod author;
 mod class;
 mod learner;
 
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -58,7 +58,7 @@ pub fn main() -> ExitCode {
 /// Says whether the outcome was a success.
 async fn dispatch(Cli { lab, command, shared }: Cli) -> Result<bool> {
     let Some(command) = command else {
-        anyhow::bail!("{lab:?}"); //TUI
+        return workbench(&shared, lab.as_deref()).await;
     };
     anyhow::ensure!(lab.is_none(), "Give either a lab to open or a command, not both.");
     match command {
@@ -88,6 +88,22 @@ async fn dispatch(Cli { lab, command, shared }: Cli) -> Result<bool> {
         }
         Command::Schema => print(format!("{:#}\n", crate::lesson::json_schema())),
     }
+}
+
+async fn workbench(shared: &Shared, lab: Option<&str>) -> Result<bool> {
+    let has_terminal = io::stdin().is_terminal() && io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+    // With a terminal, faults in a lesson are shown in place, so that its author can mend it live.
+    let course = if has_terminal { shared.read_course() } else { shared.course()? };
+    if shared.labs.as_ref().is_some_and(|path| !path.exists()) {
+        return Err(lesson_error(&course, &course.faults));
+    }
+    anyhow::ensure!(has_terminal, "The workbench needs a terminal. Without one, use:
+  sqldrill list               to see the labs
+  sqldrill show LAB           to read a task
+  sqldrill run LAB FILE       to run SQL
+  sqldrill grade LAB FILE     to be graded");
+    // One worker each for running and grading, and one for a suite that is still being built.
+    crate::tui::run(course, lab, Pool::new(Settings { workers: 3, ..shared.settings() })).await.map(|()| true)
 }
 
 /// A file, or standard input for `-`.
@@ -121,19 +137,18 @@ fn lesson_error(course: &Course, faults: &[Fault]) -> anyhow::Error {
     anyhow!(Rendered(rendered.join("\n\n")))
 }
 
+/// Refuses a course with any fault: even a misspelt field could change a grade.
+fn sound(course: Course) -> Result<Course> {
+    if course.faults.is_empty() { Ok(course) } else { Err(lesson_error(&course, &course.faults)) }
+}
+
 impl Shared {
     fn read_course(&self) -> Course {
         self.labs.as_deref().map_or_else(Course::builtin, Course::open)
     }
 
-    /// The lessons, which must be free of faults: a misspelt field could change a grade.
     fn course(&self) -> Result<Course> {
-        let course = self.read_course();
-        if course.faults.is_empty() {
-            Ok(course)
-        } else {
-            Err(lesson_error(&course, &course.faults))
-        }
+        sound(self.read_course())
     }
 
     fn settings(&self) -> Settings {

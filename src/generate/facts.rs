@@ -22,6 +22,8 @@ pub struct Constants {
     /// It is passed through LOWER, TRIM or the like, so untidy text is part of the task.
     pub is_tidied: bool,
     pub is_used_as_date: bool,
+    /// It is compared with something that the SQL itself makes, such as a date spine.
+    meets_derived: bool,
 }
 
 #[derive(Debug, Default)]
@@ -33,6 +35,8 @@ pub struct Facts {
     pub intervals: BTreeSet<i64>,
     /// Numbers that a count of rows may be compared with.
     pub thresholds: BTreeSet<usize>,
+    /// Constants that stand beside no column.
+    loose: Constants,
 }
 
 impl Facts {
@@ -46,6 +50,10 @@ impl Facts {
             let reader =
                 Reader { aliases: aliases(&tokens), tokens: &tokens, is_moment: &is_moment };
             segments(&tokens).into_iter().for_each(|segment| reader.read(segment, &mut facts));
+        }
+        for known in facts.columns.values_mut().filter(|known| known.meets_derived) {
+            known.moments.extend(&facts.loose.moments);
+            known.numbers.extend(&facts.loose.numbers);
         }
         facts
     }
@@ -155,12 +163,19 @@ impl Reader<'_> {
         if has("+ - * / % SUM AVG") {
             found.numbers = carried_back(&found.numbers, has("SUM"));
         }
+        if columns.is_empty() {
+            facts.loose.moments.extend(&found.moments);
+            facts.loose.numbers.extend(found.numbers.iter().filter(|_| !compares && has("AS")));
+        }
+        let is_derived = |at| tokens.column_name(at).is_some() && self.columns(at..at + 1).is_empty();
+        let meets_derived = compares && segment.clone().any(is_derived);
         for name in &columns {
             let known = facts.columns.entry(name.clone()).or_default();
             known.numbers.extend(&found.numbers);
             known.texts.extend(found.texts.clone());
             known.moments.extend(&found.moments);
             known.is_tidied |= found.is_tidied;
+known.meets_derived |= meets_derived;
             known.is_used_as_date |= found.is_used_as_date && columns.len() == 1;
         }
         if compares && columns.len() > 1 {

@@ -4,11 +4,13 @@ mod domain;
 mod facts;
 mod fill;
 mod forge;
+mod goals;
 mod mutants;
 mod probes;
 mod shrink;
 
 pub use forge::{Forge, is_legal};
+pub use goals::goals;
 pub use mutants::mutants;
 pub use probes::{Doubt, Probe, probes};
 pub use shrink::shrink;

@@ -32,7 +32,6 @@ const SWAPS: &[(&str, &[&str])] = &[
     ("FULL JOIN", &["LEFT JOIN", "RIGHT JOIN"]),
     ("FULL OUTER JOIN", &["LEFT JOIN", "RIGHT JOIN"]),
     ("INNER JOIN", &["LEFT JOIN"]),
-    ("UNION ALL", &["UNION"]),
     ("EXCEPT ALL", &["EXCEPT"]),
     ("EXCEPT", &["INTERSECT", "UNION"]),
     ("INTERSECT", &["UNION"]),
@@ -64,7 +63,9 @@ const WRAPPERS: &str = "COALESCE IFNULL NULLIF LOWER UPPER TRIM ABS ROUND";
 
 pub fn mutants(solution: &str, schema: &Schema, rules: &Rules) -> Vec<String> {
     let tokens = Tokens::new(solution, schema.flavor);
-    let mut mutator = Mutator { tokens: &tokens, made: Vec::new() };
+    let has_keyless_table = schema.tables.iter().any(|table| table.unique.is_empty() && tokens.mentions(&table.name));
+    let rows_may_repeat = has_keyless_table || (rules.key.is_empty() && rules.writes.is_empty());
+    let mut mutator = Mutator { tokens: &tokens, made: Vec::new(), rows_may_repeat };
     for at in tokens.all() {
         mutator.swap(at);
         mutator.functions(at, schema);
@@ -81,6 +82,8 @@ pub fn mutants(solution: &str, schema: &Schema, rules: &Rules) -> Vec<String> {
 struct Mutator<'a> {
     tokens: &'a Tokens<'a>,
     made: Vec<String>,
+    /// Where they cannot, the edits that only matter for identical rows would change nothing.
+    rows_may_repeat: bool,
 }
 
 impl Mutator<'_> {
@@ -122,6 +125,7 @@ impl Mutator<'_> {
             "SELECT" if tokens.parent(at).is_none() && self.is_plain_select(at) => {
                 self.replace(at..at + 1, "SELECT DISTINCT")
             }
+            "UNION" if tokens.is(at + 1, "ALL") && self.rows_may_repeat => self.replace(at..at + 2, "UNION"),
             "UNION" if !tokens.is(at + 1, "ALL") => self.replace(at..at + 1, "UNION ALL"),
             "JOIN" if !tokens.follows(at, "LEFT RIGHT FULL OUTER INNER CROSS") => {
                 self.replace(at..at + 1, "LEFT JOIN")
@@ -179,7 +183,8 @@ impl Mutator<'_> {
                 [.., before, last] => {
                     self.edit(&[(at..at + 1, "RANK"), (before.end..last.end, "")])
                 }
-                _ => self.replace(at..at + 1, "RANK"),
+                _ if self.rows_may_repeat => self.replace(at..at + 1, "RANK"),
+_ => {}
             }
         }
     }

@@ -5,11 +5,13 @@ use serde::{Deserialize, Serialize};
 use super::judge::{Entry, Judge, Retry, SMALL_ROWS, Unfit, same_tables};
 use super::suite::{Expected, Origin, Trial};
 use crate::engine::Scan;
-use crate::generate::{Forge, mutants, shrink};
+use crate::generate::{Forge, goals, mutants, shrink};
 use crate::lesson::Mistake;
 use crate::sql::Flavor;
 use crate::value::{Database, Table};
 
+
+const MOST_GOALS: usize = 40;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Strength {
@@ -24,13 +26,22 @@ struct Budget {
     varied: usize,
     /// Tried in all, while some known wrong answer is still uncaught.
     tried: usize,
+    /// Tried before the goals that remain are taken to be out of reach.
+    tried_for_goals: usize,
     seeds: usize,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Mistake,
+    Mutant,
+    Goal,
+}
+
+/// SQL that some database should tell from the solution.
 struct Suspect {
     entry: Entry,
-    /// Its index among the lab's mistakes, unless it is a mutant.
-    mistake: Option<usize>,
+    role: Role,
 }
 
 #[derive(Default)]
@@ -52,13 +63,13 @@ pub fn select(
 ) -> Selection {
     // A run costs a hundred times more on DuckDB, so there the databases are fewer.
     let budget = match (judge.spec.schema.flavor, judge.is_load()) {
-        (Flavor::Sqlite, _) => Budget { varied: tuned("V", 48), tried: tuned("T", 200), seeds: tuned("S", 3) },
-        (Flavor::DuckDb, false) => Budget { varied: 20, tried: 80, seeds: 2 },
-        (Flavor::DuckDb, true) => Budget { varied: 16, tried: 48, seeds: 1 },
+        (Flavor::Sqlite, _) => Budget { varied: 80, tried: 250, tried_for_goals: 160, seeds: 3 },
+        (Flavor::DuckDb, false) => Budget { varied: 20, tried: 80, tried_for_goals: 24, seeds: 2 },
+        (Flavor::DuckDb, true) => Budget { varied: 16, tried: 48, tried_for_goals: 12, seeds: 1 },
     };
     let mut selection = Selection::default();
-    let mut alive = suspects(judge, mistakes, trials);
-    selection.strength.mutants = alive.iter().filter(|it| it.mistake.is_none()).count();
+    let mut alive = suspects(judge, mistakes, &trials[0].database);
+    selection.strength.mutants = alive.iter().filter(|it| it.role == Role::Mutant).count();
     for (index, trial) in
         trials.iter().enumerate().filter(|(_, it)| it.database.row_count() <= SMALL_ROWS)
     {
@@ -69,6 +80,7 @@ pub fn select(
     let written = trials.len();
     let (mut varied, mut dull) = (0, 0);
     for attempt in 0..budget.tried {
+        alive.retain(|it| it.role != Role::Goal || attempt < budget.tried_for_goals);
         let Some(forge) = forge.as_mut().filter(|_| varied < budget.varied || !alive.is_empty())
         else {
             break;
@@ -109,7 +121,7 @@ forge.add_seed(&seed);
     selection.strength.databases = trials.len() - written;
     selection.strength.survivors = alive
         .into_iter()
-        .filter(|it| it.mistake.is_none())
+        .filter(|it| it.role == Role::Mutant)
         .map(|it| it.entry.script.text)
         .collect();
     selection.weakness =
@@ -117,22 +129,19 @@ forge.add_seed(&seed);
     selection
 }
 
-fn tuned(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
-}
-
-/// The lab's mistakes, and those mutants of its solution that the engine accepts.
-fn suspects(judge: &mut Judge, mistakes: &[Mistake], trials: &[Trial]) -> Vec<Suspect> {
-    let mutants =
-        judge.spec.solution.as_ref().map(|sql| mutants(sql, &judge.spec.schema, &judge.spec.rules));
-    let mutants = mutants.iter().flatten().map(|sql| (sql, None));
-    let mistakes = mistakes.iter().enumerate().map(|(index, it)| (&it.sql.text, Some(index)));
-    let mut all: Vec<_> = mistakes
-        .chain(mutants)
-        .filter_map(|(sql, mistake)| Some(Suspect { entry: judge.admit(sql).ok()?, mistake }))
-        .collect();
-    all.retain(|it| it.mistake.is_some() || judge.runs(&it.entry, &trials[0].database));
-    all
+/// The lab's mistakes, and those variants of its solution that the engine accepts.
+fn suspects(judge: &mut Judge, mistakes: &[Mistake], visible: &Database) -> Vec<Suspect> {
+    let spec = &judge.spec;
+    let mut all: Vec<_> = mistakes.iter().map(|it| (it.sql.text.clone(), Role::Mistake)).collect();
+    if let Some(solution) = &spec.solution {
+        all.extend(mutants(solution, &spec.schema, &spec.rules).into_iter().map(|sql| (sql, Role::Mutant)));
+        all.extend(goals(solution, &spec.schema).into_iter().take(MOST_GOALS).map(|sql| (sql, Role::Goal)));
+    }
+    let admit = |(sql, role): (String, Role)| {
+        let entry = judge.admit(&sql).ok()?;
+        (role == Role::Mistake || judge.runs(&entry, visible)).then_some(Suspect { entry, role })
+    };
+    all.into_iter().filter_map(admit).collect()
 }
 
 fn caught(judge: &mut Judge, suspects: &[Suspect], trial: &Trial) -> Vec<bool> {
@@ -178,7 +187,7 @@ impl Selection {
         if alive
             .iter()
             .zip(caught)
-            .any(|(suspect, &is_caught)| is_caught && suspect.mistake.is_some())
+            .any(|(suspect, &is_caught)| is_caught && suspect.role == Role::Mistake)
         {
             self.witnesses.push(trial);
         }

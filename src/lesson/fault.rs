@@ -60,10 +60,14 @@ pub struct Fault {
 }
 
 /// The text of every file that a course was read from.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Sources(pub(super) BTreeMap<String, Arc<str>>);
 
 impl Sources {
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
     /// The line of a spot, from 1.
     pub fn line(&self, spot: &Spot) -> usize {
         match self.0.get(&spot.file) {

@@ -1,6 +1,7 @@
 //! Written rows, CSV or inline, as tables.
 
 use super::{Fault, RowSource, Rows, Snippet, Spot, spelling};
+pub use super::spelling::AMBIGUOUS;
 use crate::value::text::{count, suggestion};
 use crate::value::{Kind, Row, Table, Value};
 

@@ -7,6 +7,9 @@ use chrono::{NaiveDate, NaiveTime};
 
 use crate::value::{Kind, MICROS_PER_DAY, Value, parse_moment, parse_number};
 
+/// The words that mark a refusal as one of ambiguity.
+pub const AMBIGUOUS: &str = "could be either";
+
 type Convention<'a> = &'a dyn Fn(&str) -> Option<Value>;
 
 /// Reads a column, or says which row cannot be read and why.
@@ -48,7 +51,7 @@ pub fn read_column(
             let (one, other) = (&one[row], &other[row]);
             return Err((
                 row,
-                format!("`{}` could be {one} or {other}. Write it as {wanted}.", text(row)),
+                format!("`{}` {AMBIGUOUS} {one} or {other}. Write it as {wanted}.", text(row)),
             ));
         }
     }

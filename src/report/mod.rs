@@ -61,12 +61,12 @@ pub struct Gradebook {
 
 /// Takes results one at a time, keeping no more of each than its format needs.
 pub struct Writer {
-    format: Format,
+    pub format: Format,
     path: Option<PathBuf>,
     file: Option<BufWriter<tempfile::NamedTempFile>>,
     gradebook: Option<Gradebook>,
     feedback: feedback::Feedback,
-    pub class: Class,
+    class: Class,
 }
 
 impl Writer {

@@ -36,9 +36,8 @@ impl Process {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
-        // SQLite's 'localtime' would otherwise make a grade depend on where it is given.
         let mut child =
-            command.env("TZ", "UTC").env("RUST_BACKTRACE", "0").kill_on_drop(true).spawn()?;
+            command.envs(platform::WORKER_ENVIRONMENT).kill_on_drop(true).spawn()?;
         let pipes = child.stdin.take().zip(child.stdout.take());
         let (input, output) = pipes.ok_or_else(|| io::Error::other("the worker has no pipes"))?;
         Ok(Self { child, input, output, holds: None })
