@@ -408,6 +408,13 @@ labs:
       FROM orders
       WINDOW w AS (PARTITION BY customer_id);
     expected: expected/subquery-to-window.csv
+    cases:
+      - name: customer 0 is not a guest
+        rows:
+          orders: |
+            order_id,customer_id,order_date,amount
+            1,0,2026-01-20,5.00
+            2,,2026-01-20,8.00
     hints:
       - >-
         The column that ties the subquery to the outer row becomes the
@@ -867,6 +874,13 @@ labs:
         ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING
       );
     expected: expected/last-value-frame.csv
+    cases:
+      - name: the newer version arrives first, a second apart
+        rows:
+          order_versions: |
+            order_id,status,amount,updated_at,load_seq
+            201,paid,5.00,2026-01-20 09:00:11,1
+            201,pending,5.00,2026-01-20 09:00:10,2
     hints:
       - >-
         Add `status` to the output and compare it with `final_status`. What
@@ -1011,6 +1025,12 @@ labs:
             203,paid,12.00,2026-01-20 10:00:00,5
             204,paid,9.00,2026-01-20 09:00:00,6
             204,paid,0.00,2026-01-20 09:00:00,7
+      - name: a zero amount cleared
+        rows:
+          order_versions: |
+            order_id,status,amount,updated_at,load_seq
+            201,paid,0.00,2026-01-20 09:00:00,1
+            201,shipped,,2026-01-21 09:00:00,2
     hints:
       - >-
         Put what the job stores beside each version: `MAX(...) OVER
@@ -1356,6 +1376,24 @@ labs:
             10,Gifts,11
             11,Offers,10
             12,Pans,1
+      - name: thirteen levels below category 0
+        rows:
+          categories: |
+            category_id,name,parent_id
+            0,Home,
+            1,L1,0
+            2,L2,1
+            3,L3,2
+            4,L4,3
+            5,L5,4
+            6,L6,5
+            7,L7,6
+            8,L8,7
+            9,L9,8
+            10,L10,9
+            11,L11,10
+            12,L12,11
+            13,L13,12
     hints:
       - >-
         The first half of the starter is the right start. The second half
@@ -1558,6 +1596,16 @@ labs:
             1,Lamps,99
             2,Desk lamps,1
             3,Bulbs,2
+      - name: a missing parent after the fifth step
+        rows:
+          categories: |
+            category_id,name,parent_id
+            1,Lamps,99
+            2,Desk lamps,1
+            3,Bulbs,2
+            4,LED,3
+            5,Warm,4
+            6,Dimmable,5
     hints:
       - >-
         Carry four things through the recursion: where you started, where
@@ -1756,6 +1804,12 @@ labs:
             2,2026-02-01,true
             3,2026-02-02,true
             3,2026-02-03,true
+      - name: a period across the new year
+        rows:
+          stock_checks: |
+            product_id,checked_on,in_stock
+            1,2025-12-31,true
+            1,2026-01-01,true
     hints:
       - >-
         Use `LAG` to compare each check with the product's previous one.
@@ -2230,6 +2284,63 @@ labs:
             8,2,2026-01-27 09:50:00
             9,2,2026-01-27 10:55:00
             10,3,2026-01-26 09:05:00
+      - name: a session that outlasts the batch by over a day
+        rows:
+          run_params: |
+            id,batch_start,batch_end
+            1,2026-01-20,2026-01-21
+          page_views: |
+            view_id,visitor_id,viewed_at
+            1,1,2026-01-20 23:45:00
+            2,1,2026-01-21 00:15:00
+            3,1,2026-01-21 00:45:00
+            4,1,2026-01-21 01:15:00
+            5,1,2026-01-21 01:45:00
+            6,1,2026-01-21 02:15:00
+            7,1,2026-01-21 02:45:00
+            8,1,2026-01-21 03:15:00
+            9,1,2026-01-21 03:45:00
+            10,1,2026-01-21 04:15:00
+            11,1,2026-01-21 04:45:00
+            12,1,2026-01-21 05:15:00
+            13,1,2026-01-21 05:45:00
+            14,1,2026-01-21 06:15:00
+            15,1,2026-01-21 06:45:00
+            16,1,2026-01-21 07:15:00
+            17,1,2026-01-21 07:45:00
+            18,1,2026-01-21 08:15:00
+            19,1,2026-01-21 08:45:00
+            20,1,2026-01-21 09:15:00
+            21,1,2026-01-21 09:45:00
+            22,1,2026-01-21 10:15:00
+            23,1,2026-01-21 10:45:00
+            24,1,2026-01-21 11:15:00
+            25,1,2026-01-21 11:45:00
+            26,1,2026-01-21 12:15:00
+            27,1,2026-01-21 12:45:00
+            28,1,2026-01-21 13:15:00
+            29,1,2026-01-21 13:45:00
+            30,1,2026-01-21 14:15:00
+            31,1,2026-01-21 14:45:00
+            32,1,2026-01-21 15:15:00
+            33,1,2026-01-21 15:45:00
+            34,1,2026-01-21 16:15:00
+            35,1,2026-01-21 16:45:00
+            36,1,2026-01-21 17:15:00
+            37,1,2026-01-21 17:45:00
+            38,1,2026-01-21 18:15:00
+            39,1,2026-01-21 18:45:00
+            40,1,2026-01-21 19:15:00
+            41,1,2026-01-21 19:45:00
+            42,1,2026-01-21 20:15:00
+            43,1,2026-01-21 20:45:00
+            44,1,2026-01-21 21:15:00
+            45,1,2026-01-21 21:45:00
+            46,1,2026-01-21 22:15:00
+            47,1,2026-01-21 22:45:00
+            48,1,2026-01-21 23:15:00
+            49,1,2026-01-21 23:45:00
+            50,1,2026-01-22 00:15:00
     hints:
       - >-
         The `WHERE` hides the 23:55 view from `LAG`. How far back could a
@@ -2900,6 +3011,16 @@ labs:
             3,7.00
             4,
             0,9.00
+      - name: NULL against -1
+        rows:
+          old_report: |
+            customer_id,amount
+            1,
+            ,5.00
+          new_report: |
+            customer_id,amount
+            1,-1.00
+            -1,5.00
     hints:
       - >-
         The starter finds what the rewrite lost. What finds the rows that it
