@@ -715,6 +715,17 @@ labs:
       WHERE (excluded.updated_at, excluded.source_seq)
           > (current_people.updated_at, current_people.source_seq);
     expected: expected/equal-timestamps.csv
+    cases:
+      - name: the counter gains a digit
+        rows:
+          current_people: |
+            customer_key,customer_id,name,updated_at,source_seq
+            1,101,Ana Cotsa,2026-01-26 10:00:00,9
+            2,102,Ben Okafor,2026-01-24 12:00:00,10
+          incoming_people: |
+            customer_id,name,updated_at,source_seq
+            101,Ana Costa,2026-01-26 10:00:00,10
+            102,B. Okafor,2026-01-24 12:00:00,9
     hints:
       - >-
         Only the guard needs to change. It must accept the row for 101, reject

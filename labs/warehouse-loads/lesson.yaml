@@ -495,6 +495,13 @@ labs:
       WHERE rn = 1
       ORDER BY order_id;
     expected: expected/dedupe-staging.csv
+    cases:
+      - name: zero and negative order ids
+        rows:
+          orders_stage: |
+            order_id,customer_id,status,amount,order_date,updated_at,load_seq
+            0,1,paid,10.00,2026-01-26,2026-01-26 09:00:00,1
+            -1,2,paid,20.00,2026-01-26,2026-01-26 09:00:00,2
     hints:
       - >-
         Look at orders 104 and 109. For each, which row should win, and which
@@ -783,6 +790,15 @@ labs:
       LEFT JOIN dw_orders AS t ON t.order_id = s.order_id
       ORDER BY s.order_id;
     expected: expected/predict-merge.csv
+    cases:
+      - name: only the time is newer
+        rows:
+          dw_orders: |
+            order_id,customer_id,status,amount,order_date,updated_at
+            101,1,paid,10.00,2026-01-19,2026-01-19 09:00:00
+          clean_stage: |
+            order_id,customer_id,status,amount,order_date,updated_at
+            101,1,paid,10.00,2026-01-19,2026-01-26 09:00:00
     hints:
       - >-
         Every staged row must come out, with or without a match in the
@@ -1062,6 +1078,16 @@ labs:
          OR o.updated_at >= m.watermark_at - INTERVAL '1 day'
       ORDER BY o.updated_at, o.order_id;
     expected: expected/watermark-lookback.csv
+    cases:
+      - name: a watermark that is not on the hour
+        rows:
+          src_orders: |
+            order_id,customer_id,status,amount,order_date,updated_at
+            101,1,paid,10.00,2026-01-25,2026-01-25 02:30:14
+            102,1,paid,10.00,2026-01-25,2026-01-25 02:30:15
+          load_log: |
+            run_id,status,watermark_at
+            1,success,2026-01-26 02:30:15
     hints:
       - >-
         Find the watermark on its own first. Run 3 failed, so it does not
@@ -1383,7 +1409,7 @@ labs:
       - `none` otherwise. We do not track the name.
 
       NULL is a value here: going from NULL to a country, or the other way,
-      is a change, and NULL to NULL is not.
+      is a change, and NULL to NULL is not. Empty text differs from NULL.
 
       You can rely on the history. A customer who is in it has exactly one
       current version, which is the last and ends on 9999-12-31. Every
@@ -1408,6 +1434,17 @@ labs:
         ON d.customer_id = c.customer_id AND d.is_current
       ORDER BY c.customer_id;
     expected: expected/scd2-changes.csv
+    cases:
+      - name: between NULL and empty text
+        rows:
+          dim_customer: |
+            customer_key,customer_id,name,country,valid_from,valid_to,is_current
+            1,1,Ana Silva,NULL,2025-03-01,9999-12-31,true
+            2,2,Ben Okafor,"",2025-04-10,9999-12-31,true
+          customer_changes: |
+            customer_id,name,country,changed_on
+            1,Ana Silva,"",2026-01-26
+            2,Ben Okafor,NULL,2026-01-26
     hints:
       - >-
         Ana has two versions. Only one of them should be compared with her
@@ -1600,6 +1637,15 @@ labs:
       FROM src_orders AS s
       FULL JOIN dw_orders AS t ON t.order_id = s.order_id;
     expected: expected/reconcile-summary.csv
+    cases:
+      - name: a NULL amount on both sides
+        rows:
+          src_orders: |
+            order_id,customer_id,status,amount,order_date,updated_at
+            101,1,paid,NULL,2026-01-19,2026-01-19 09:00:00
+          dw_orders: |
+            order_id,customer_id,status,amount,order_date,updated_at
+            101,1,paid,NULL,2026-01-19,2026-01-19 09:00:00
     hints:
       - >-
         Each figure can be a subquery of its own. Or one `FULL JOIN` can line
