@@ -191,6 +191,7 @@ labs:
 
       - If `name` or `country` differs from `dw_customers`, copy `name`,
         `country` and `changed_on` from the change.
+      - Compare exactly: letter case and spaces count.
       - NULL is a value: gaining or losing a country is a change, and
         NULL to NULL is not.
       - If neither differs, leave the row alone, `changed_on` included.
@@ -211,6 +212,16 @@ labs:
             customer_id,name,country,changed_on
             3,Chen Wei,,2026-01-26
             4,Dara Horak,,2026-01-26
+      - name: names corrected only in case or spacing
+        rows:
+          dw_customers: |
+            customer_id,name,country,changed_on
+            1,ana silva,PT,2025-09-15
+            2," Ben Okafor ",GB,2025-04-10
+          customer_changes: |
+            customer_id,name,country,changed_on
+            1,Ana Silva,PT,2026-01-26
+            2,Ben Okafor,GB,2026-01-26
     starter: |
       UPDATE dw_customers AS t
       SET name       = s.name,
@@ -1116,8 +1127,8 @@ labs:
       - If `country` differs from the customer's **current** version,
         close that version: `valid_to` becomes `changed_on`, and
         `is_current` false. Then open a new one.
-      - NULL is a value here, and a move back to an earlier country is
-        a change like any other.
+      - NULL is a value here, and differs from `''`. A move back to an
+        earlier country is a change like any other.
       - For a customer with no version, just open one.
       - If the country is the same, do nothing, even if `name` differs.
 
@@ -1150,6 +1161,16 @@ labs:
             2,Benjamin Okafor,,2026-01-26
             3,Wei Chen,,2026-01-26
             6,Farah Khan,,2026-01-26
+      - name: an empty country is not an unknown one
+        rows:
+          dim_customer: |
+            customer_key,customer_id,name,country,valid_from,valid_to,is_current
+            1,1,Ana Silva,"",2025-03-01,9999-12-31,true
+            2,3,Chen Wei,,2025-06-01,9999-12-31,true
+          customer_changes: |
+            customer_id,name,country,changed_on
+            1,Ana Silva,,2026-01-26
+            3,Chen Wei,"",2026-01-26
     starter: |
       BEGIN;
 
@@ -1391,9 +1412,9 @@ labs:
       name alone never opens a version.
 
       **`country` is Type 2.** If it differs from the current version's
-      (NULL is a value), close that version with `valid_to = changed_on`
-      and `is_current` false, and open a new one. For a customer with no
-      version, just open one.
+      (NULL is a value, and differs from `''`), close that version with
+      `valid_to = changed_on` and `is_current` false, and open a new
+      one. For a customer with no version, just open one.
 
       A new version takes `name` and `country` from the change, and is
       current from `changed_on` to 9999-12-31. Existing versions keep
@@ -1424,6 +1445,24 @@ labs:
             2,Benjamin Okafor,,2026-01-26
             3,Wei Chen,,2026-01-26
             6,Farah Khan,,2026-01-26
+      - name: an empty country is not an unknown one
+        rows:
+          dim_customer: |
+            customer_key,customer_id,name,country,valid_from,valid_to,is_current
+            1,1,Ana Silva,"",2025-03-01,9999-12-31,true
+            2,3,Chen Wei,,2025-06-01,9999-12-31,true
+          customer_changes: |
+            customer_id,name,country,changed_on
+            1,Ana Silva,,2026-01-26
+            3,Chen Wei,"",2026-01-26
+      - name: a name corrected only in case
+        rows:
+          dim_customer: |
+            customer_key,customer_id,name,country,valid_from,valid_to,is_current
+            1,1,ana silva,PT,2025-03-01,9999-12-31,true
+          customer_changes: |
+            customer_id,name,country,changed_on
+            1,Ana Silva,PT,2026-01-26
     starter: |
       BEGIN;
 
@@ -2451,6 +2490,16 @@ labs:
       `order_id`.
     key: order_id
     order_by: [order_id]
+    cases:
+      - name: customer 0 is not a NULL customer
+        rows:
+          dim_customer: |
+            customer_key,customer_id,country,valid_from,valid_to,is_current
+            1,0,PT,2025-03-01,9999-12-31,true
+          dw_orders: |
+            order_id,customer_id,order_date
+            101,0,2026-01-19
+            102,,2026-01-19
     starter: |
       SELECT o.order_id, d.customer_key, d.country
       FROM dw_orders AS o
@@ -2585,6 +2634,14 @@ labs:
             101,2,paid,,2026-01-18,2026-01-18 09:00:00
             102,1,paid,,2026-01-19,2026-01-19 09:00:00
             104,1,paid,,2026-01-19,2026-01-19 09:00:00
+      - name: amounts one cent apart
+        rows:
+          src_orders: |
+            order_id,customer_id,status,amount,order_date,updated_at
+            101,1,paid,80.00,2026-01-19,2026-01-19 09:00:00
+          dw_orders: |
+            order_id,customer_id,status,amount,order_date,updated_at
+            101,1,paid,80.01,2026-01-19,2026-01-19 09:00:00
     starter: |
       SELECT s.order_id, 'differs' AS problem,
              s.amount AS source_amount, t.amount AS target_amount
