@@ -30,7 +30,7 @@ test: $(DUCKDB)
 
 # Needs psql and a server: PGHOST, PGPORT and PGUSER say where.
 test-postgres: $(DUCKDB)
-	cargo test $(FLAGS) --test postgres -- --ignored $(ARGS)
+	cargo test $(FLAGS) --test suite -- --ignored $(ARGS)
 
 lint: $(DUCKDB)
 	cargo fmt --check

@@ -501,7 +501,7 @@ labs:
           orders_stage: |
             order_id,customer_id,status,amount,order_date,updated_at,load_seq
             0,1,paid,10.00,2026-01-26,2026-01-26 09:00:00,1
-            -1,2,paid,20.00,2026-01-26,2026-01-26 09:00:00,2
+            -7,2,paid,20.00,2026-01-26,2026-01-26 09:00:00,2
     hints:
       - >-
         Look at orders 104 and 109. For each, which row should win, and which

@@ -76,11 +76,8 @@ async fn check_examples(lesson: &Lesson, pool: &Pool) -> Vec<Fault> {
     else {
         return vec![];
     };
-    let stage = match pool.inspect(dataset, &[], &lesson.at).await {
-        Ok(stage) => stage,
-        Err(faults) => return faults,
-    };
-    let mut faults = Vec::new();
+    let (stage, mut faults) = pool.inspect_despite_faults(dataset, &[], &lesson.at).await;
+    let Some(stage) = stage else { return faults };
     for (example, sql) in
         lesson.examples.iter().filter_map(|example| Some((example, example.sql.as_ref()?)))
     {

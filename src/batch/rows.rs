@@ -63,7 +63,8 @@ fn json_line(line: &str, is_cut: bool, number: u64, assignment: &Assignment) -> 
         serde_json::Value::Number(number) => Some(number.to_string()),
         _ => None,
     };
-    let error = match serde_json::from_str::<serde_json::Map<_, _>>(line) {
+    let cause = match serde_json::from_str::<serde_json::Map<_, _>>(line) {
+        _ if is_cut => String::new(),
         Ok(object) => {
             let mut fields = [None, None, None];
             for (name, value) in object {
@@ -73,7 +74,7 @@ fn json_line(line: &str, is_cut: bool, number: u64, assignment: &Assignment) -> 
             }
             return submission(fields, number, assignment);
         }
-        Err(error) => error,
+        Err(error) => error.to_string().replace("line 1 ", ""),
     };
     // Whose answer it was can usually still be read from the start of the line.
     let salvage = |field: &str| {
@@ -81,7 +82,6 @@ fn json_line(line: &str, is_cut: bool, number: u64, assignment: &Assignment) -> 
         text(serde_json::Deserializer::from_str(rest).into_iter().next()?.ok()?)
     };
     let found = submission([salvage("student"), salvage("lab"), None], number, assignment);
-    let cause = error.to_string().replace("line 1 ", "");
     let reason = format!("Line {number} is not a JSON object with `student`, `lab` and `sql`: {cause}.");
     Submission { work: if is_cut { Work::TooLarge } else { Work::Unusable(reason) }, ..found }
 }

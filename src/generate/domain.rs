@@ -9,6 +9,8 @@ const SECOND: i64 = 1_000_000;
 const HOUR: i64 = 3_600 * SECOND;
 /// 2026-01-19, for a lab that names no date.
 const DEFAULT_DAY: i64 = 20_472 * DAY;
+/// 09:17:23. Off the hour and the minute, so that cutting a time short shows.
+const MORNING: i64 = 9 * HOUR + 1_043 * SECOND;
 /// 1971 to 2200. Anything outside stands for "always" or "never", not for an event.
 const REAL_MOMENTS: std::ops::Range<i64> = 365 * DAY..84_000 * DAY;
 const ORDINARY_VALUES: usize = 12;
@@ -208,6 +210,9 @@ fn add_numbers(domain: &mut Domain, class: &[&Member], most_rows: usize) {
     let mut ordinary: Vec<_> = seen.iter().copied().chain(small).collect();
     ordinary.truncate(seen.len().clamp(ORDINARY_VALUES, 2 * ORDINARY_VALUES));
     let highest = ordinary.iter().copied().fold(0.0, f64::max).ceil();
+    if step < 1.0 {
+        domain.add_boundary([ordinary[0], ordinary[0] + step].map(Value::Float));
+    }
     domain.ordinary = domain.add(ordinary.into_iter().map(Value::Float));
     for &constant in class.iter().flat_map(|it| &it.constants.numbers) {
         let near = [constant, constant - step, constant + step].into_iter();
@@ -236,7 +241,7 @@ fn add_moments(
     let at = |offsets: Vec<i64>, from: i64| {
         offsets.into_iter().map(move |offset| Value::Timestamp(from + offset))
     };
-    let hours = [9, 15, 24, 33, -9, 0, 47, 10, -15, 57, -39, 81].map(|hour| hour * HOUR);
+    let hours = [9, 15, 24, 33, -9, 0, 47, 10, -15, 57, -39, 81].map(|hour| hour * HOUR + if hour % 24 == 9 { MORNING % HOUR } else { 0 });
     let days = [0, 1, 2, -1, 3, -2, 4, 5, -3, 6, 8, 9].map(|day| day * DAY);
     domain.ordinary = domain.add(at(if has_time { hours } else { days }.to_vec(), anchor));
     for &constant in class.iter().flat_map(|it| &it.constants.moments) {
@@ -264,10 +269,10 @@ fn add_moments(
             -tick,
             tick,
         ];
-        domain.add_boundary(at(steps, anchor + if has_time { 9 * HOUR } else { 0 }));
+        domain.add_boundary(at(steps, anchor + if has_time { MORNING } else { 0 }));
     }
     if has_time {
-        domain.add_boundary(at(vec![0, SECOND, 60 * SECOND, -SECOND], anchor + 9 * HOUR));
+        domain.add_boundary(at(vec![0, SECOND, 60 * SECOND, -SECOND], anchor + MORNING));
     }
     domain.unusual =
         domain.add(at([31, -31, 365, -365, 13, -30].map(|day| day * DAY).to_vec(), anchor));

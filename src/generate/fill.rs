@@ -170,9 +170,13 @@ Self { schema, palette, seeded, pools,
         let columns = &self.schema.tables[table].columns;
         let mut row: Row =
             (0..columns.len()).map(|at| self.cell(table, at, false)).collect::<Option<_>>()?;
+        let shared = |other: usize| columns.iter().filter(|it| self.schema.tables[other].position(&it.name).is_some()).count();
+        let twin = (0..table).filter(|&other| shared(other) >= 3).max_by_key(|&other| shared(other));
         let (from, rows) = match self.rng.f64() {
             _ if lean_on_samples => (table, &self.palette.samples.0[table][..]),
             _ if self.seeded[table] > 0 && self.rng.f64() < 0.4 => (table, &database.0[table][..self.seeded[table].min(database.0[table].len())]),
+            // A staged row and its stored twin, alike in all but one column, are what a load turns on.
+            chance if let Some(twin) = twin.filter(|_| chance > 0.65) => (twin, &database.0[twin][..]),
             chance if chance >= self.copy_rate => return Some(row),
             _ => {
                 let from =

@@ -64,7 +64,7 @@ impl Comparison {
 
 pub fn abbreviate(cell: &mut Value) {
     if cell.weight() > 4 * SHOWN_CELL_WIDTH {
-        *cell = Value::text(shorten(&cell.to_string(), SHOWN_CELL_WIDTH));
+        *cell = Value::text(shorten(&cell.head().to_string(), SHOWN_CELL_WIDTH));
     }
 }
 
@@ -121,6 +121,9 @@ pub fn align(left: &[Row], right: &[Row], key: &[usize]) -> Vec<RowPair> {
 
 /// Why two unequal cells look alike.
 fn near_miss(expected: &Value, actual: &Value) -> Option<&'static str> {
+    if expected.weight().max(actual.weight()) > 4 * SHOWN_CELL_WIDTH {
+        return None;
+    }
     let (a, b) = (expected.to_string(), actual.to_string());
     let is_flag = |cell: &Value| matches!(cell, Value::Bool(_));
     let is_blank = |cell: &Value| cell.as_text() == Some("") || cell.as_f64() == Some(0.0);

@@ -282,7 +282,7 @@ impl Judge {
                         .filter_map(|probe| try_sql(&probe.sql, database, scan))
                         .any(differs)
                 });
-        let message = "The outcome depends on the order in which the rows happen to be read: the same rows in another order give something else. It needs a tie-breaker, so that the data alone decides which row wins.";
+        let message = "The outcome depends on the order in which the rows happen to be read: the same rows in another order give something else. It needs a tie-breaker, or one row picked for each key, so that the data alone decides.";
         depends.then(|| Finding::new(Code::OrderDependent, message))
     }
 

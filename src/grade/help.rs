@@ -76,14 +76,14 @@ pub fn error_findings(error: &SqlError, answer: &str, schema: &Schema) -> Vec<Fi
     if code == Code::SqlError
         && let Some((advice, at)) = advice(&message, error.offset, answer, schema)
     {
-        message = format!("{}. {}", message.trim_end_matches(['.', '!']), advice.trim());
+        message = format!("{}. {}", message.trim_end_matches(['.', '!']), advice.trim()).trim_end().to_owned();
         offset = at.or(offset);
     }
     let place =
         offset.filter(|_| code != Code::Limit).map(|offset| line_and_column(answer, offset));
     let mut findings = vec![Finding { code, message, place }];
     if error.kind == ErrorKind::DuplicateKey {
-        let message = "The load inserts a key that is already there, or inserts one key twice, so the database refuses it.";
+        let message = "The load inserts a key that is already there, or writes one key twice, so the database refuses it.";
         findings.insert(0, Finding { place, ..Finding::new(Code::DuplicateKey, message) });
     }
     findings

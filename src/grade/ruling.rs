@@ -6,7 +6,7 @@ use super::{Check, CheckState, Code, Counterexample, Finding, Grade, Verdict};
 use crate::engine::{Scan, Script, postgres};
 use crate::lesson::LabKind;
 use crate::sql::{Tokens, technique};
-use crate::value::text::count;
+use crate::value::text::{ENCODING_ADVICE, count};
 
 /// How the note on a weak lab's results begins.
 pub const WEAK_NOTE: &str = "This lab's grading is weak:";
@@ -152,6 +152,9 @@ impl<'a> Ruling<'a> {
         }
         if self.suite.spec.schema.dialect.is_some() && postgres::has_misordered_distinct_on(&self.tokens) {
             notes.push("PostgreSQL would refuse this: there, ORDER BY must start with the DISTINCT ON columns.".into());
+        }
+        if self.script.text.contains('\u{fffd}') {
+            notes.push(format!("Some bytes of the file are not text: {ENCODING_ADVICE}."));
         }
         if rules.practice {
             notes.push("This is a practice copy: final grading uses more data.".into());

@@ -16,7 +16,7 @@ pub fn plain(class: &Class) -> Result<Vec<u8>> {
     let text = |text: &str| spreadsheet_safe(&printable(text));
     let mut writer = csv::Writer::from_writer(Vec::new());
     let labs = class.labs.keys().map(|(_, lab)| text(lab));
-    writer.write_record(["student", "id"].map(String::from).into_iter().chain(labs).chain(["total", "possible", "late"].map(String::from)))?;
+    writer.write_record(["student", "id"].map(String::from).into_iter().chain(labs).chain(["total points", "possible", "late"].map(String::from)))?;
     for (student, marks) in &class.students {
         let mut row = vec![text(&student.name), text(student.id.as_deref().unwrap_or_default())];
         for (_, worth, mark) in class.marks(marks) {

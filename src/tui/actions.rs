@@ -119,6 +119,8 @@ impl App {
                 self.start(Action::Run);
             }
             Action::NextPane => desk.focus = [Pane::Output, Pane::Task, Pane::Tables, Pane::Editor][desk.focus as usize],
+            Action::OutputDown => self.move_in_pane(Pane::Output, (3, 0)),
+            Action::OutputUp => self.move_in_pane(Pane::Output, (-3, 0)),
             Action::Zoom => desk.is_zoomed = !desk.is_zoomed,
             Action::NextTab => {
                 let tabs = desk.output.tabs();
@@ -305,5 +307,5 @@ fn complete(desk: &mut Desk) -> Option<Overlay> {
     if let [only] = &items[..] {
         desk.editor.complete(&only.label);
     }
-    (items.len() > 1).then(|| Overlay::Menu(Menu { title: "", search: None, items, selected: 0 }))
+    (items.len() > 1).then_some(Overlay::Menu(Menu { title: "", search: None, items, selected: 0 }))
 }

@@ -17,6 +17,8 @@ pub enum Action {
     PreviousExample,
     NextPane,
     Zoom,
+    OutputDown,
+    OutputUp,
     Plan,
     ViewCell,
     NextTab,
@@ -73,6 +75,8 @@ pub const COMMANDS: &[Command] = &[
     command(Action::NextPane, &["Ctrl+O", "F2"], "Pane", "Go to the next pane"),
     command(Action::Zoom, &["Ctrl+F", "F3"], "Zoom", "Zoom this pane to the full screen, or back"),
     command(Action::Hint, &["Ctrl+T", "F4"], "Hint", "Show the next hint"),
+    command(Action::OutputDown, &["Alt+Down"], "", "Scroll the output down, from any pane"),
+    command(Action::OutputUp, &["Alt+Up"], "", "Scroll the output up, from any pane"),
     command(Action::Plan, &["Ctrl+K"], "", "Show the query plan"),
     command(Action::Export, &[], "", "Export the result to CSV"),
     command(Action::Solution, &[], "", "Show the solution and debrief"),
@@ -119,7 +123,7 @@ impl Action {
             NextTab => focus == Some(Pane::Output) && desk.is_some_and(|desk| desk.output.tabs() > 1),
             Export => desk.is_some_and(|desk| desk.result().is_some()),
             Complete => focus == Some(Pane::Editor),
-            NextPane | Zoom | Plan | History | Undo | Redo | SelectAll | Copy | Cut | Paste | Comment | Format | EditElsewhere | Save => desk.is_some(),
+            NextPane | Zoom | OutputDown | OutputUp | Plan | History | Undo | Redo | SelectAll | Copy | Cut | Paste | Comment | Format | EditElsewhere | Save => desk.is_some(),
         }
     }
 
@@ -140,6 +144,7 @@ pub fn for_key(key: KeyEvent, app: &App) -> Option<Action> {
         KeyCode::Char('7' | '_') if control => "Ctrl+/".into(),
         KeyCode::Char(' ') => format!("{}Space", if control { "Ctrl+" } else { "" }),
         KeyCode::Char(letter) if control => format!("Ctrl+{}", letter.to_ascii_uppercase()),
+        KeyCode::Up | KeyCode::Down if key.modifiers == KeyModifiers::ALT => format!("Alt+{:?}", key.code),
         KeyCode::F(number) => format!("F{number}"),
         KeyCode::BackTab => "Shift+Tab".into(),
         KeyCode::Esc | KeyCode::Enter | KeyCode::Tab | KeyCode::Delete => format!("{:?}", key.code),

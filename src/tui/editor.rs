@@ -224,7 +224,7 @@ impl Editor {
 
     /// Says whether it could be done without changing what the SQL means.
     pub fn format(&mut self, flavor: Flavor) -> bool {
-        let options = sqlformat::FormatOptions { lines_between_queries: 2, max_inline_top_level: Some(60), max_inline_arguments: Some(60), ..Default::default() };
+        let options = sqlformat::FormatOptions { lines_between_queries: 2, max_inline_top_level: Some(72), max_inline_arguments: Some(72), ..Default::default() };
         let formatted = sqlformat::format(&self.text, &sqlformat::QueryParams::None, &options) + "\n";
         let is_same = sql::Tokens::new(&formatted, flavor).reads_like(&sql::Tokens::new(&self.text, flavor));
         if is_same {

@@ -12,11 +12,7 @@ pub fn handle(app: &mut App, event: MouseEvent) {
     let (at, shifted) = (Position::new(event.column, event.row), event.modifiers.contains(KeyModifiers::SHIFT));
     match event.kind {
         MouseEventKind::Down(MouseButton::Left) => click(app, at, shifted),
-        MouseEventKind::Drag(MouseButton::Left) if app.overlay.is_none() && app.desk().is_some_and(|desk| desk.focus == Pane::Editor) => {
-            if layout::bands(app)[1].contains(at) {
-                place_cursor(app, at, true);
-            }
-        }
+        MouseEventKind::Drag(MouseButton::Left) if app.overlay.is_none() && app.desk().is_some_and(|desk| desk.focus == Pane::Editor) && layout::bands(app)[1].contains(at) => place_cursor(app, at, true),
         MouseEventKind::ScrollUp => wheel(app, at, if shifted { (0, -1) } else { (-3, 0) }),
         MouseEventKind::ScrollDown => wheel(app, at, if shifted { (0, 1) } else { (3, 0) }),
         MouseEventKind::ScrollLeft => wheel(app, at, (0, -1)),

@@ -89,7 +89,15 @@ impl Value {
     pub fn quoted(&self) -> String {
         match self {
             Self::Text(text) => format!("'{}'", super::text::shorten(text, 60)),
-            other => super::text::shorten(&other.to_string(), 60),
+            other => super::text::shorten(&other.head().to_string(), 60),
+        }
+    }
+
+    /// The cell with a long blob cut short, since spelling all of one out is slow.
+    pub fn head(&self) -> Self {
+        match self {
+            Self::Blob(bytes) => Self::Blob(bytes[..bytes.len().min(128)].into()),
+            other => other.clone(),
         }
     }
 

@@ -48,6 +48,7 @@ impl Value {
             (_, Some(number), _) => format!("n{:.8e}", number + 0.0),
             (_, _, Some(micros)) => format!("m{micros}"),
             (Self::Text(text), ..) => format!("t{}", without_midnight(text)),
+            (Self::Blob(bytes), ..) => format!("b{}", blake3::hash(bytes)),
             _ => format!("o{self}"),
         }
     }

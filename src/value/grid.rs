@@ -16,7 +16,7 @@ pub fn cell_text(cell: &Value) -> String {
             cell.quoted()
         }
         Value::Text(text) | Value::Other(text) => shorten(text, MOST_CELL_WIDTH),
-        _ => cell.to_string(),
+        _ => cell.head().to_string(),
     };
     shorten(&printable(&text), MOST_CELL_WIDTH)
 }

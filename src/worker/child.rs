@@ -8,7 +8,6 @@ use super::protocol::{Encoded, Job, Limits, Reply, frame};
 use super::watchdog::Watchdog;
 use crate::engine::World;
 use crate::grade::{self, Grader, Runner};
-use crate::lesson::{Dataset, Fault, Spot};
 use crate::platform;
 
 /// Memory set aside for each byte of a suite or world: its rows decoded, and again in the engine.
@@ -66,14 +65,12 @@ impl Worker {
         }
         Ok(match (job, &mut self.held) {
             (Job::Inspect { dataset, tables, at }, _) => {
-                Reply::Inspected(match inspect(&dataset, &tables, &at) {
-                    Ok(world) => {
-                        let encoded = self.encode(&world)?;
-                        self.held = Held::Runner(Box::new(Runner::new(world)?));
-                        Ok(encoded)
-                    }
-                    Err(faults) => Err(faults),
-                })
+                let mut faults = Vec::new();
+                let whole = World::read(&dataset, &tables, std::iter::empty(), &mut faults);
+                let world = whole.and_then(|(whole, _)| whole.cut_down(&tables, &at)).map_err(|fault| faults.push(fault)).ok();
+                let encoded = world.as_ref().map(|world| self.encode(world)).transpose()?;
+                self.held = world.map(Runner::new).transpose()?.map_or(Held::Nothing, |runner| Held::Runner(Box::new(runner)));
+                Reply::Inspected(encoded, faults)
             }
             (Job::Build { lab, seed }, _) => {
                 let (grader, audit) = grade::build(&lab, seed);
@@ -113,12 +110,3 @@ impl Worker {
     }
 }
 
-fn inspect(dataset: &Dataset, tables: &[String], at: &Spot) -> Result<World, Vec<Fault>> {
-    let mut faults = Vec::new();
-    let world = World::read(dataset, tables, std::iter::empty(), &mut faults)
-        .and_then(|(whole, _)| whole.cut_down(tables, at));
-    match world {
-        Ok(world) if faults.is_empty() => Ok(world),
-        world => Err(faults.into_iter().chain(world.err()).collect()),
-    }
-}

@@ -97,7 +97,7 @@ impl Pool {
             .call(job, if setup.is_some() { self.settings.limits } else { Limits::LESSON })
             .await?;
         worker.holds = match &reply {
-            Reply::Inspected(Ok(bytes)) | Reply::Built(Some(bytes), _) => Some(key_of(bytes)),
+            Reply::Inspected(Some(bytes), _) | Reply::Built(Some(bytes), _) => Some(key_of(bytes)),
             _ => wanted,
         };
         // A worker that has run out of memory may still be holding on to it.
@@ -156,21 +156,19 @@ impl Pool {
     }
 
     /// Reads a dataset, cut down to some of its tables. `at` is where those were named.
-    pub async fn inspect(
-        &self,
-        dataset: &Arc<Dataset>,
-        tables: &[String],
-        at: &Spot,
-    ) -> Result<Stage, Vec<Fault>> {
-        let job =
-            Job::Inspect { dataset: dataset.clone(), tables: tables.to_vec(), at: at.clone() };
-        let bytes = match self.call(None, &job, false).await {
-            Ok(Reply::Inspected(result)) => result?,
-            other => return Err(vec![self.lesson_fault(&dataset.schema.at, other)]),
-        };
-        let world =
-            postcard::from_bytes(&bytes).map_err(|error| vec![at.fault(error.to_string())])?;
-        Ok(Stage { world, setup: Setup { key: key_of(&bytes), bytes } })
+    pub async fn inspect(&self, dataset: &Arc<Dataset>, tables: &[String], at: &Spot) -> Result<Stage, Vec<Fault>> {
+        let (stage, faults) = self.inspect_despite_faults(dataset, tables, at).await;
+        stage.filter(|_| faults.is_empty()).ok_or(faults)
+    }
+
+    /// As [`Self::inspect`], leaving out the rows that are at fault.
+    pub async fn inspect_despite_faults(&self, dataset: &Arc<Dataset>, tables: &[String], at: &Spot) -> (Option<Stage>, Vec<Fault>) {
+        let job = Job::Inspect { dataset: dataset.clone(), tables: tables.to_vec(), at: at.clone() };
+        let stage = |bytes: Encoded| Some(Stage { world: postcard::from_bytes(&bytes).ok()?, setup: Setup { key: key_of(&bytes), bytes } });
+        match self.call(None, &job, false).await {
+            Ok(Reply::Inspected(bytes, faults)) => (bytes.and_then(stage), faults),
+            other => (None, vec![self.lesson_fault(&dataset.schema.at, other)]),
+        }
     }
 
     pub async fn inspect_lab(&self, lab: &Lab) -> Result<Stage, Vec<Fault>> {

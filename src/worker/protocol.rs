@@ -44,7 +44,8 @@ pub enum Job {
 
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
-    Inspected(Result<Encoded, Vec<Fault>>),
+    /// The world, unless its faults are too grave for there to be one.
+    Inspected(Option<Encoded>, Vec<Fault>),
     Built(Option<Encoded>, Box<Audit>),
     Ready,
     Ran(Box<RunOutput>),

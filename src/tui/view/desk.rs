@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Span;
 
 use super::grid::Window;
-use super::page::{Page, aligned, label};
+use super::page::{Page, label};
 use super::{editor, framed, theme};
 use crate::grade::plan_text;
 use crate::lesson::Fault;
@@ -127,10 +127,9 @@ fn tables(page: &mut Page, app: &App, desk: &Desk) {
             let column = &table.columns[at];
             vec![label(&column.name, theme::PLAIN), label(&column.declared.to_lowercase(), theme::FAINT), label(&table.notes(at), theme::FAINT)]
         };
-        let mut definition = aligned((0..table.columns.len()).map(column).collect());
         // On a counterexample the rows are what has changed, so they come first.
         if !desk.on_counterexample {
-            page.lines.append(&mut definition);
+            page.grid((0..table.columns.len()).map(column).collect());
             table.checks.iter().for_each(|check| page.text(&format!("check {check}"), theme::FAINT));
             page.gap();
         }

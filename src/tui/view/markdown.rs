@@ -3,7 +3,7 @@
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use ratatui::text::Span;
 
-use super::page::{Cell, Page, aligned, label};
+use super::page::{Cell, Page, label};
 use super::theme;
 
 impl Page {
@@ -60,7 +60,7 @@ impl Page {
                     let style = if table.len() == 1 { theme::TITLE } else { theme::PLAIN };
                     table.last_mut().into_iter().for_each(|row| row.push(label(&text, style)));
                 }
-                Event::End(TagEnd::Table) => self.lines.extend(aligned(std::mem::take(&mut table))),
+                Event::End(TagEnd::Table) => self.grid(std::mem::take(&mut table)),
                 _ => {}
             }
         }

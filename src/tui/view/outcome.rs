@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::page::{Cell, Page, aligned, cell, label};
 use super::theme;
-use crate::grade::{Change, Comparison, Finding, Grade, LoadStory, RowPair, RunOutput, Verdict, plan_text, tally};
+use crate::grade::{Change, CheckState, Comparison, Finding, Grade, LoadStory, RowPair, RunOutput, Verdict, plan_text, tally};
 use crate::lesson::Lab;
 use crate::tui::commands::Action;
 use crate::value::text::{count, printable, printable_lines};
@@ -39,7 +39,8 @@ impl Page {
     pub fn verdict(&mut self, grade: &Grade, lab: &Lab) {
         let has_passed = grade.verdict == Verdict::Pass;
         let mut spans = vec![Span::styled(grade.verdict.headline().replace(' ', "\u{a0}"), if has_passed { theme::GOOD } else { theme::BAD }.reversed())];
-        for check in &grade.checks {
+        // In a narrow pane, what was not reached gives way to the rows.
+        for check in grade.checks.iter().filter(|check| self.width > 100 || check.state != CheckState::NotReached) {
             let style = [theme::GOOD.not_bold(), theme::BAD, theme::FAINT][check.state as usize];
             spans.extend([Span::raw("  "), Span::styled(format!("{} {}", check.state.mark(), check.name).replace(' ', "\u{a0}"), style)]);
         }
@@ -89,11 +90,11 @@ impl Page {
                 _ if is_left => "",
                 change => ["+", "≠", "−", "="][change as usize],
             };
-            aligned([header(columns)].into_iter().chain(pairs.iter().map(|pair| row(pair, is_left, mark(pair)))).collect())
+            aligned([header(columns)].into_iter().chain(pairs.iter().map(|pair| row(pair, is_left, mark(pair)))).collect(), usize::MAX)
         };
         let (left, right) = (half(true), half(false));
-        self.gap();
         if left[0].width().max(titles[0].len()) + right[0].width() + 3 <= self.width {
+            self.gap();
             let width = left[0].width().max(titles[0].len() + 2);
             let heads = [0, 1].map(|at| Line::from(Span::styled(format!("  {}", printable(&titles[at])), theme::HEADING)));
             for (left, right) in [heads.into()].into_iter().chain(left.into_iter().zip(right)) {
@@ -110,8 +111,14 @@ impl Page {
                     false => vec![row(pair, true, one), row(pair, false, other)],
                 });
             }
-            self.text(table, theme::HEADING);
-            self.lines.extend(aligned(rows));
+            // Columns on which the two sides agree are the first to go when room is short.
+            for at in (1..columns.len()).rev().filter(|&at| pairs.iter().all(|pair| !pair.differs_at(at))) {
+                if aligned(rows.clone(), self.width)[0].width() > self.width {
+                    rows.iter_mut().for_each(|row| drop(row.remove(at + 1)));
+                }
+            }
+            rows[0][0] = label(if table.is_empty() { "result" } else { table }, theme::HEADING);
+            self.grid(rows);
         }
         if *omitted > 0 {
             self.text(&format!("and {}", count(*omitted, "more row")), theme::FAINT);
@@ -142,7 +149,7 @@ impl Page {
                     [label(&word, style)].into_iter().chain(side(pair, change == Change::Deleted, table.columns.len(), style)).collect()
                 };
                 let shown = pairs.iter().filter(|pair| is_before || pairs.len() <= MOST_STORY_ROWS || !pair.is_equal()).take(MOST_STORY_ROWS);
-                self.lines.extend(aligned([header(&table.columns)].into_iter().chain(shown.map(row)).collect()));
+                self.grid([header(&table.columns)].into_iter().chain(shown.map(row)).collect());
             }
         }
     }

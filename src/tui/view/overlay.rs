@@ -4,7 +4,7 @@ use ratatui::Frame;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Paragraph};
 
-use super::page::{Page, aligned, label};
+use super::page::{Page, label};
 use super::{framed, theme};
 use crate::tui::commands::COMMANDS;
 use crate::tui::layout;
@@ -29,7 +29,7 @@ pub fn page(app: &App, width: u16) -> Page {
             };
             page.text(" In the footer ^ means Ctrl, and every entry can be clicked.", theme::PLAIN);
             page.gap();
-            page.lines.extend(aligned(commands.iter().map(row).collect()));
+            page.grid(commands.iter().map(row).collect());
             page.gap();
             page.text(" Shift with the arrows selects, and Ctrl moves by word.", theme::PLAIN);
         }

@@ -32,15 +32,16 @@ pub fn label(text: &str, style: Style) -> Cell {
     (Span::styled(printable(text).into_owned(), style), false)
 }
 
-/// Rows of cells as lines of one width, with columns aligned.
-pub fn aligned(rows: Vec<Vec<Cell>>) -> Vec<Line<'static>> {
+/// Rows of cells as lines of one width, with columns aligned, and closer if `room` is short.
+pub fn aligned(rows: Vec<Vec<Cell>>, room: usize) -> Vec<Line<'static>> {
     let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
     let widths: Vec<_> = (0..columns).map(|at| rows.iter().filter_map(|row| row.get(at)).map(|(text, _)| text.width()).max().unwrap_or(0)).collect();
+    let space = Span::raw(if widths.iter().sum::<usize>() + 2 * columns > room.saturating_add(2) { " " } else { "  " });
     let line = |mut row: Vec<Cell>| {
         row.resize(columns, (Span::raw(""), false));
         let spans = row.into_iter().zip(&widths).flat_map(|((text, to_right), &width)| {
             let gap = Span::raw(pad("", width - text.width(), false));
-            if to_right { [gap, text, Span::raw("  ")] } else { [text, gap, Span::raw("  ")] }
+            if to_right { [gap, text, space.clone()] } else { [text, gap, space.clone()] }
         });
         Line::from_iter(spans.take((3 * columns).saturating_sub(1)))
     };
@@ -101,11 +102,15 @@ impl Page {
         }
     }
 
+    pub fn grid(&mut self, rows: Vec<Vec<Cell>>) {
+        self.lines.extend(aligned(rows, self.width));
+    }
+
     /// The first `most` rows of a table, under its column names.
     pub fn table(&mut self, table: &Table, most: usize) {
         let header = table.columns.iter().map(|name| label(name, theme::TITLE)).collect();
         let rows = table.rows.iter().take(most).map(|row| row.iter().map(cell).collect());
-        self.lines.extend(aligned([header].into_iter().chain(rows).collect()));
+        self.grid([header].into_iter().chain(rows).collect());
         match table.rows.len() {
             0 => self.text("no rows", theme::FAINT),
             rows if rows > most => self.text(&format!("and {}", count(rows - most, "more row")), theme::FAINT),

@@ -1,0 +1,29 @@
+#!/bin/sh
+# Makes dist/: a relocatable archive and a Python wheel, from what `make build` left.
+set -eu
+
+version=$(target/release/sqldrill --version | cut -d ' ' -f 2)
+name=sqldrill-$version-$(rustc -vV | sed -n 's/^host: //p')
+stage=target/dist/$name
+rm -rf target/dist dist
+mkdir -p dist "$stage/bin" "$stage/share/man/man1" "$stage/share/completions"
+
+cp target/release/sqldrill "$stage/bin"
+cp -R README.md LICENSE docs "$stage"
+target/release/sqldrill man >"$stage/share/man/man1/sqldrill.1"
+for shell in bash zsh fish; do
+    target/release/sqldrill completions $shell >"$stage/share/completions/sqldrill.$shell"
+done
+if [ -n "${DUCKDB_LIB_DIR:-}" ]; then
+    mkdir -p "$stage/lib/sqldrill"
+    cp "$DUCKDB_LIB_DIR"/libduckdb.* "$stage/lib/sqldrill"
+    [ ! -f "$DUCKDB_LIB_DIR/LICENSE" ] || cp "$DUCKDB_LIB_DIR/LICENSE" "$stage/lib/sqldrill/LICENSE-duckdb"
+fi
+tar -czf "dist/$name.tar.gz" -C target/dist "$name"
+
+# maturin reads the binary's symbols to choose the wheel's platform tag, and puts into the wheel any
+# library that the tag does not promise.
+python3 -m venv target/dist/tools
+target/dist/tools/bin/pip install --quiet 'maturin>=1.9,<2' 'patchelf; sys_platform == "linux"'
+PATH=$PWD/target/dist/tools/bin:$PATH maturin build --release --locked --out dist ${DUCKDB_LIB_DIR:+--no-default-features}
+ls -l dist

@@ -1,0 +1,17 @@
+//! The program as its users meet it: the real binary, the real engines and a real terminal.
+
+mod authoring;
+mod batch;
+mod curriculum;
+mod data_files;
+mod grading;
+mod limits;
+mod postgres;
+mod properties;
+mod pty;
+mod reports;
+mod sandbox;
+mod stored;
+mod structure;
+mod support;
+mod workbench;
