@@ -389,6 +389,14 @@ labs:
       ) AS ranked
       WHERE rn = 1;
     expected: expected/latest-user-profile.csv
+    cases:
+      - name: a tie between NULLs
+        rows:
+          profile_feed: |
+            user_id,name,city,updated_at,ingested_at
+            1,Ana Costa,Porto,,2026-01-25 09:00:00
+            1,Ana Costa,Lisbon,,2026-01-26 09:00:00
+            1,Ana Costa,Faro,,2026-01-24 09:00:00
     hints:
       - >-
         Look at users 2 and 4. What does the sort do with two equal times, and
@@ -1046,7 +1054,8 @@ labs:
         `updated_at` set to the run's time. Let `customer_key` default.
       - **`name` or `city` differs:** overwrite both, and set `updated_at`
         to the run's time. A city that becomes NULL, or stops being NULL,
-        is a change. Two NULLs are the same.
+        is a change. Two NULLs are the same. Compare the text exactly:
+        letter case counts, and an empty string is not NULL.
       - **No difference, or not in the CRM:** leave the row as it is.
 
       A stored `customer_key` or `inserted_at` never changes. Write to no
@@ -1094,6 +1103,21 @@ labs:
             3,2,Ben Okafor,,2026-01-05 02:00:00,2026-01-06 02:00:00
             2,3,Chen Wei,,2026-01-05 02:00:00,2026-01-06 02:00:00
             1,4,Dana Novak,,2026-01-05 02:00:00,2026-01-06 02:00:00
+          run_params: |
+            id,run_at
+            1,2026-01-28 02:00:00
+      - name: text that is nearly the same
+        rows:
+          crm_customers: |
+            customer_id,name,city
+            1,Ana Costa,Porto
+            2,Ben Okafor,""
+            3,Chen Wei,
+          customer_dim: |
+            customer_key,customer_id,name,city,inserted_at,updated_at
+            1,1,ana costa,Porto,2026-01-05 02:00:00,2026-01-06 02:00:00
+            2,2,Ben Okafor,,2026-01-05 02:00:00,2026-01-06 02:00:00
+            3,3,Chen Wei,"",2026-01-05 02:00:00,2026-01-06 02:00:00
           run_params: |
             id,run_at
             1,2026-01-28 02:00:00
@@ -1818,6 +1842,20 @@ labs:
           fact_watermark: |
             id,loaded_through
             1,2026-01-27 02:00:00
+          run_params: |
+            id,is_backfill,from_date,to_date
+            1,false,2026-01-22,2026-01-23
+      - name: the newest fact row is gone from the shop
+        rows:
+          shop_orders: |
+            order_id,user_id,order_date,amount,updated_at
+            1,1,2026-01-21,15.00,2026-01-26 13:00:00
+          order_fact: |
+            order_id,user_id,order_date,amount,updated_at
+            2,1,2026-01-22,20.00,2026-01-26 18:00:00
+          fact_watermark: |
+            id,loaded_through
+            1,2026-01-26 12:00:00
           run_params: |
             id,is_backfill,from_date,to_date
             1,false,2026-01-22,2026-01-23

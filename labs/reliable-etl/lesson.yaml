@@ -494,6 +494,12 @@ labs:
             5,503,11,,0.00
             6,,,101,0.00
             7,503,11,-1,2.00
+      - name: an id of 0 is not missing
+        rows:
+          raw_lines: |
+            line_id,order_id,customer_id,quantity,unit_price
+            1,501,0,1,2.00
+            2,0,11,1,2.00
     hints:
       - >-
         Errors decide which rows come out, so they belong in `WHERE`.
@@ -1358,6 +1364,18 @@ labs:
             8,5,
             9,4,
             10,2,3
+      - name: text that is nearly the same
+        rows:
+          stored_addresses: |
+            customer_id,house,flat
+            1,,4
+            2,7a,
+            3,"7 ",
+          address_feed: |
+            customer_id,house,flat
+            1,"",4
+            2,7A,
+            3,7,
     hints:
       - >-
         Take two steps: find the real changes by comparing the columns,
@@ -1676,6 +1694,20 @@ labs:
             4,3,4
             6,8,
             7,,
+          run_params: |
+            id,run_date
+            1,2026-01-27
+      - name: keys out of date order, and a change of case
+        rows:
+          dim_address: |
+            address_key,customer_id,house,flat,valid_from,valid_to,row_hash
+            1,1,3,4,2026-01-09,,b8f76eb41123080a1d71945d794893ba
+            2,1,1,2,2026-01-02,2026-01-09,b2595e9d5aa0b6f0be8f792ac7b8547a
+            3,2,7a,b,2026-01-05,,d1533087c158e967be4b247bf0982603
+          address_feed: |
+            customer_id,house,flat
+            1,5,6
+            2,7A,B
           run_params: |
             id,run_date
             1,2026-01-27

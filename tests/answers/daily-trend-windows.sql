@@ -30,8 +30,15 @@ FROM n d, n e GROUP BY 1, 2 ORDER BY 1;
 -- pass: average from running totals
 SELECT sales_date, units, SUM(units) OVER w AS running_total,
   CASE WHEN LAG(sales_date) OVER w = sales_date - 1 THEN LAG(units) OVER w END AS previous_day,
-  ROUND((SUM(units) OVER w - COALESCE(SUM(units) OVER (w ROWS BETWEEN UNBOUNDED PRECEDING AND 7 PRECEDING), 0))
+  ROUND(1.0 * (SUM(units) OVER w - COALESCE(SUM(units) OVER (w ROWS BETWEEN UNBOUNDED PRECEDING AND 7 PRECEDING), 0))
     / LEAST(ROW_NUMBER() OVER w, 7), 2) AS avg_7,
+  RANK() OVER (PARTITION BY date_trunc('month', sales_date) ORDER BY units DESC) AS rank_in_month
+FROM daily_units WINDOW w AS (ORDER BY sales_date) ORDER BY sales_date;
+
+-- fail: integer division
+SELECT sales_date, units, SUM(units) OVER w AS running_total,
+  CASE WHEN LAG(sales_date) OVER w = sales_date - 1 THEN LAG(units) OVER w END AS previous_day,
+  SUM(units) OVER (w ROWS 6 PRECEDING) / COUNT(*) OVER (w ROWS 6 PRECEDING) AS avg_7,
   RANK() OVER (PARTITION BY date_trunc('month', sales_date) ORDER BY units DESC) AS rank_in_month
 FROM daily_units WINDOW w AS (ORDER BY sales_date) ORDER BY sales_date;
 

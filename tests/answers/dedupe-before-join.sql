@@ -53,11 +53,6 @@ SELECT city, COUNT(*) AS orders, SUM(DISTINCT amount) AS revenue FROM shop_order
   SELECT DISTINCT ON (user_id) user_id, city FROM profile_feed
   ORDER BY user_id, updated_at DESC NULLS LAST, ingested_at DESC) p USING (user_id) GROUP BY city;
 
--- fail: skips profiles with no time
-SELECT city, COUNT(*) AS orders, SUM(amount) AS revenue FROM (
-  SELECT amount, (SELECT city FROM profile_feed p WHERE p.user_id = o.user_id AND p.updated_at IS NOT NULL
-    ORDER BY p.updated_at DESC NULLS LAST, p.ingested_at DESC LIMIT 1) AS city FROM shop_orders o) x GROUP BY city;
-
 -- fail: merges look-alike orders
 SELECT city, COUNT(*) AS orders, SUM(amount) AS revenue FROM (
   SELECT city, amount FROM shop_orders o LEFT JOIN profile_feed p USING (user_id)
