@@ -21,8 +21,16 @@ const LABS: [&str; 4] = ["find-stale", "dedupe-staging", "guarded-upsert", "load
 const SIZE: (u16, u16) = (200, 50);
 
 fn main() {
-    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    let groups: [(&str, fn()); 6] = [("start", start), ("workbench", workbench), ("typing", typing), ("grade", grade), ("batch", batch), ("check", check)];
+    let wanted =
+        std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    let groups: [(&str, fn()); 6] = [
+        ("start", start),
+        ("workbench", workbench),
+        ("typing", typing),
+        ("grade", grade),
+        ("batch", batch),
+        ("check", check),
+    ];
     println!("| What | Median | Slowest |\n|---|--:|--:|");
     groups.iter().filter(|(name, _)| name.contains(&wanted)).for_each(|(_, group)| group());
 }
@@ -57,7 +65,9 @@ fn start() {
         started.elapsed()
     };
     report("first screen", (0..20).map(|_| open("", "Quit")));
-    LABS[..2].iter().for_each(|lab| report(&format!("start to tables shown, `{lab}`"), (0..10).map(|_| open(lab, "not null"))));
+    LABS[..2].iter().for_each(|lab| {
+        report(&format!("start to tables shown, `{lab}`"), (0..10).map(|_| open(lab, "not null")))
+    });
 }
 
 fn workbench() {
@@ -74,7 +84,9 @@ fn workbench() {
                 terminal.replace_text(sql);
                 timed(|| {
                     terminal.send(key);
-                    terminal.wait_until(until, |screen| screen.contains(until) && !screen.contains("syntax error"));
+                    terminal.wait_until(until, |screen| {
+                        screen.contains(until) && !screen.contains("syntax error")
+                    });
                 })
             };
             answers(lab, right).iter().map(one).collect::<Vec<_>>()
@@ -90,8 +102,11 @@ fn typing() {
     let mut terminal = Terminal::open(&place, "dedupe-staging", SIZE);
     terminal.wait_for("not null");
     terminal.press(F6, "Verdict");
-    let lines = "  AND range <> -1 AND 'some text' <> 'other text' -- and a comment\n".repeat(2_000);
-    terminal.replace_text(&format!("SELECT range, 'row ' || range, range / 7.0 FROM range(100000) WHERE true\n{lines}-- "));
+    let lines =
+        "  AND range <> -1 AND 'some text' <> 'other text' -- and a comment\n".repeat(2_000);
+    terminal.replace_text(&format!(
+        "SELECT range, 'row ' || range, range / 7.0 FROM range(100000) WHERE true\n{lines}-- "
+    ));
     report("run giving 100,000 rows", [timed(|| terminal.press(F5, "100000 rows"))]);
     let key = |count: usize| timed(|| terminal.press("z", &format!("-- {}", "z".repeat(count))));
     report("keystroke, with 2,000 lines and 100,000 rows", (1..=80).map(key));
@@ -100,32 +115,76 @@ fn typing() {
 fn grade() {
     for lab in LABS {
         let (right, command) = (&answers(lab, true)[0], format!("grade {lab} -"));
-        report(&format!("`grade`, cold cache, `{lab}`"), (0..3).map(|_| timed(|| Place::new().pipe(&command, right.clone()).ok())));
+        report(
+            &format!("`grade`, cold cache, `{lab}`"),
+            (0..3).map(|_| timed(|| Place::new().pipe(&command, right.clone()).ok())),
+        );
         let place = Place::new();
         place.pipe(&command, right.clone());
-        report(&format!("`grade`, warm, `{lab}`"), (0..9).map(|_| timed(|| place.pipe(&command, right.clone()).ok())));
+        report(
+            &format!("`grade`, warm, `{lab}`"),
+            (0..9).map(|_| timed(|| place.pipe(&command, right.clone()).ok())),
+        );
     }
-    for (engine, rows) in ENGINES.into_iter().flat_map(|engine| [(engine, 10_000), (engine, 100_000)]) {
+    for (engine, rows) in
+        ENGINES.into_iter().flat_map(|engine| [(engine, 10_000), (engine, 100_000)])
+    {
         let data = "schema: 'CREATE TABLE t (id INTEGER PRIMARY KEY, g INTEGER, x INTEGER);', rows: {t: t.csv}";
-        let place = Place::with_lab(engine, data, "solution: 'SELECT g, max(x) AS x FROM t GROUP BY g'");
-        place.write("t.csv", (0..rows).fold("id,g,x\n".to_owned(), |csv, id| csv + &format!("{id},{},{}\n", id % 997, id * 7_919 % 10_007)));
-        let grade = |function: &str| timed(|| place.pipe("--labs l.yaml grade lab -", format!("SELECT g, {function}(x) AS x FROM t GROUP BY 1")));
+        let place =
+            Place::with_lab(engine, data, "solution: 'SELECT g, max(x) AS x FROM t GROUP BY g'");
+        place.write(
+            "t.csv",
+            (0..rows).fold("id,g,x\n".to_owned(), |csv, id| {
+                csv + &format!("{id},{},{}\n", id % 997, id * 7_919 % 10_007)
+            }),
+        );
+        let grade = |function: &str| {
+            timed(|| {
+                place.pipe(
+                    "--labs l.yaml grade lab -",
+                    format!("SELECT g, {function}(x) AS x FROM t GROUP BY 1"),
+                )
+            })
+        };
         report(&format!("`grade`, cold, {rows} visible rows, {engine}"), [grade("max")]);
-        report(&format!("`grade`, warm and failing, {rows} visible rows, {engine}"), (0..3).map(|_| grade("min")));
+        report(
+            &format!("`grade`, warm and failing, {rows} visible rows, {engine}"),
+            (0..3).map(|_| grade("min")),
+        );
     }
 }
 
 /// The first two lessons, with more than half of the answers wrong and no two the same text.
 fn batch() {
     let course = Course::builtin();
-    let labs: Vec<_> = course.labs().take(14).map(|lab| (&lab.id, [answers(&lab.id, true), answers(&lab.id, false)].concat())).collect();
+    let labs: Vec<_> = course
+        .labs()
+        .take(14)
+        .map(|lab| (&lab.id, [answers(&lab.id, true), answers(&lab.id, false)].concat()))
+        .collect();
     for students in [300, 3_000] {
         let line = |student: usize, (lab, answers): &(&String, Vec<String>)| {
-            answer_line(&format!("s{student}"), lab, &format!("{}-- {student}", answers[student % answers.len()]))
+            answer_line(
+                &format!("s{student}"),
+                lab,
+                &format!("{}-- {student}", answers[student % answers.len()]),
+            )
         };
         let place = Place::new();
-        place.write("class.jsonl", (0..students).flat_map(|student| labs.iter().map(move |lab| line(student, lab))).collect::<String>());
-        let batch = || assert!(place.command("batch class.jsonl -o results.jsonl").output().is_ok_and(|it| it.status.success()));
+        place.write(
+            "class.jsonl",
+            (0..students)
+                .flat_map(|student| labs.iter().map(move |lab| line(student, lab)))
+                .collect::<String>(),
+        );
+        let batch = || {
+            assert!(
+                place
+                    .command("batch class.jsonl -o results.jsonl")
+                    .output()
+                    .is_ok_and(|it| it.status.success())
+            )
+        };
         report(&format!("`batch`, cold, {students} students on 14 labs"), [timed(batch)]);
     }
 }

@@ -33,7 +33,7 @@ def capture(home):
     start = ["env", "-u", "NO_COLOR", f"SQLDRILL_HOME={home}", "target/release/sqldrill", "guarded-upsert"]
     tmux("new", "-d", "-x", str(WIDTH), "-y", str(HEIGHT), *start)
     try:
-        wait_for("primary key")
+        wait_for("4 rows")
         tmux("send-keys", "C-a")
         tmux("set-buffer", ANSWER.rstrip(";"), ";", "paste-buffer", "-p")
         tmux("send-keys", "F6")

@@ -32,7 +32,10 @@ pub const DEFAULT_EDITOR: &str = if cfg!(windows) { "notepad" } else { "vi" };
 pub const WORKER_ENVIRONMENT: [(&str, &str); 3] = [
     ("TZ", "UTC"),
     ("RUST_BACKTRACE", "0"),
-    ("GLIBC_TUNABLES", "glibc.malloc.tcache_count=4096:glibc.malloc.trim_threshold=16777216:glibc.malloc.mmap_threshold=4194304"),
+    (
+        "GLIBC_TUNABLES",
+        "glibc.malloc.tcache_count=4096:glibc.malloc.trim_threshold=16777216:glibc.malloc.mmap_threshold=4194304",
+    ),
 ];
 
 /// Caps this process's heap. Linux enforces it; macOS accepts it but does not count mapped memory.

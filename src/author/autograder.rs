@@ -9,39 +9,70 @@ use zip::write::{SimpleFileOptions, ZipWriter};
 use crate::lesson::Course;
 use crate::platform;
 
-pub fn autograder(course: &Course, seed: u64, wheel: Option<&Path>, output: impl Write + Seek) -> Result<()> {
+pub fn autograder(
+    course: &Course,
+    seed: u64,
+    wheel: Option<&Path>,
+    output: impl Write + Seek,
+) -> Result<()> {
     let mut zip = ZipWriter::new(output);
     let mut add = |name: &str, bytes: &[u8]| -> Result<()> {
-        zip.start_file(name, SimpleFileOptions::default().unix_permissions(0o755).compression_level(Some(1)))?;
+        zip.start_file(
+            name,
+            SimpleFileOptions::default().unix_permissions(0o755).compression_level(Some(1)),
+        )?;
         Ok(zip.write_all(bytes)?)
     };
-    let read = |path: &Path| std::fs::read(path).with_context(|| format!("cannot read {}", path.display()));
+    let read = |path: &Path| {
+        std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+    };
 
     let mut labs = String::new();
     if let Some(path) = course.path.as_ref().map(|path| path.canonicalize()).transpose()? {
         // A built-in dataset has no files, and needs none.
-        let files: Vec<PathBuf> = course.sources.files().filter_map(|file| Path::new(file).canonicalize().ok()).collect();
+        let files: Vec<PathBuf> =
+            course.sources.files().filter_map(|file| Path::new(file).canonicalize().ok()).collect();
         let above = path.ancestors().skip(if path.is_dir() { 1 } else { 2 });
-        let root = above.into_iter().find(|root| files.iter().all(|file| file.starts_with(root))).unwrap_or(Path::new("/"));
-        let inside = |path: &Path| format!("course/{}", path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace('\\', "/"));
+        let root = above
+            .into_iter()
+            .find(|root| files.iter().all(|file| file.starts_with(root)))
+            .unwrap_or(Path::new("/"));
+        let inside = |path: &Path| {
+            format!(
+                "course/{}",
+                path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace('\\', "/")
+            )
+        };
         files.iter().try_for_each(|file| add(&inside(file), &read(file)?))?;
         labs = format!("--labs \"$here\"/{}", shlex::try_quote(&inside(&path))?);
     }
     let install = match wheel {
         Some(wheel) => {
-            add(&format!("wheel/{}", wheel.file_name().unwrap_or_default().to_string_lossy()), &read(wheel)?)?;
+            add(
+                &format!("wheel/{}", wheel.file_name().unwrap_or_default().to_string_lossy()),
+                &read(wheel)?,
+            )?;
             // A wheel is a zip, so no particular Python or pip is needed.
             "python3 -m zipfile -e \"$here\"/wheel/*.whl \"$here/wheel\"\ncp -r \"$here\"/wheel/*.data/data/. \"$here\" 2>/dev/null || true\nmkdir -p \"$here/bin\"\ncp \"$here\"/wheel/*.data/scripts/sqldrill \"$here/bin\"\n"
         }
         None => {
-            ensure!(platform::RUNS_ON_GRADESCOPE, "Gradescope runs Linux on x86-64, and this program does not. Give the Linux wheel with --wheel.");
+            ensure!(
+                platform::RUNS_ON_GRADESCOPE,
+                "Gradescope runs Linux on x86-64, and this program does not. Give the Linux wheel with --wheel."
+            );
             add("bin/sqldrill", &read(&std::env::current_exe()?)?)?;
-            platform::duckdb_library().iter().try_for_each(|library| add("lib/sqldrill/libduckdb.so", &read(library)?))?;
+            platform::duckdb_library()
+                .iter()
+                .try_for_each(|library| add("lib/sqldrill/libduckdb.so", &read(library)?))?;
             ""
         }
     };
-    let start = format!("#!/usr/bin/env bash\nset -eu\nroot=${{AUTOGRADER_ROOT:-/autograder}}\nhere=$root/source\nexport SQLDRILL_HOME=$here/home\nsqldrill() {{ \"$here/bin/sqldrill\" {labs} --seed {seed} --jobs 1 \"$@\"; }}\n");
-    let setup = format!("{start}{install}chmod +x \"$here/bin/sqldrill\"\n# Builds the suites once, so that no submission waits for them.\nsqldrill check || echo 'The lessons have faults: see above.'\nsqldrill list\n");
+    let start = format!(
+        "#!/usr/bin/env bash\nset -eu\nroot=${{AUTOGRADER_ROOT:-/autograder}}\nhere=$root/source\nexport SQLDRILL_HOME=$here/home\nsqldrill() {{ \"$here/bin/sqldrill\" {labs} --seed {seed} --jobs 1 \"$@\"; }}\n"
+    );
+    let setup = format!(
+        "{start}{install}chmod +x \"$here/bin/sqldrill\"\n# Builds the suites once, so that no submission waits for them.\nsqldrill check || echo 'The lessons have faults: see above.'\nsqldrill list\n"
+    );
     add("setup.sh", setup.as_bytes())?;
     add("run_autograder", format!("{start}sqldrill batch \"$root/submission\" --format gradescope --output \"$root/results/results.json\"\n").as_bytes())?;
     zip.finish()?;

@@ -20,7 +20,8 @@ pub type Files = Vec<(String, String)>;
 
 /// Makes a new folder that appears whole or not at all. It never replaces anything.
 pub fn write_folder(path: &Path, files: &Files) -> Result<()> {
-    let is_free = !path.exists() || path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+    let is_free =
+        !path.exists() || path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
     ensure!(is_free, "{} already exists. Name a new folder.", path.display());
     let write = || -> std::io::Result<()> {
         let target = std::path::absolute(path)?;
@@ -28,7 +29,9 @@ pub fn write_folder(path: &Path, files: &Files) -> Result<()> {
         std::fs::create_dir_all(parent)?;
         let draft = tempfile::Builder::new().prefix(".sqldrill-").tempdir_in(parent)?;
         let folder = draft.path().join("new");
-        files.iter().try_for_each(|(name, text)| crate::platform::write_whole(&folder.join(name), text.as_bytes()))?;
+        files.iter().try_for_each(|(name, text)| {
+            crate::platform::write_whole(&folder.join(name), text.as_bytes())
+        })?;
         std::fs::rename(folder, &target)
     };
     write().with_context(|| format!("cannot write {}", path.display()))

@@ -17,7 +17,8 @@ use crate::worker::Pool;
 
 const TEMPLATE: &str = include_str!("../../assets/new-lesson.yaml");
 const SAMPLE_SCHEMA: &str = "CREATE TABLE orders (\n  order_id INTEGER PRIMARY KEY,\n  status TEXT,\n  amount DECIMAL(10, 2) CHECK (amount >= 0)\n);\n";
-const SAMPLE_ROWS: &str = "order_id,status,amount\n1,paid,20.00\n2,paid,35.50\n3,shipped,12.25\n4,,8.00\n";
+const SAMPLE_ROWS: &str =
+    "order_id,status,amount\n1,paid,20.00\n2,paid,35.50\n3,shipped,12.25\n4,,8.00\n";
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum EngineChoice {
@@ -29,7 +30,12 @@ pub enum EngineChoice {
 }
 
 /// The files of a lesson called `name`, but for its pinned output.
-pub async fn new_lesson(name: &str, sources: &[PathBuf], engine: EngineChoice, pool: &Pool) -> Result<Files> {
+pub async fn new_lesson(
+    name: &str,
+    sources: &[PathBuf],
+    engine: EngineChoice,
+    pool: &Pool,
+) -> Result<Files> {
     let (schema, csvs) = read_sources(sources)?;
     let origin = sources.first().map_or("schema.sql".into(), |path| path.to_string_lossy());
     let snippet = |text: &String| Snippet { text: text.clone(), at: Spot::file(&*origin) };
@@ -37,14 +43,34 @@ pub async fn new_lesson(name: &str, sources: &[PathBuf], engine: EngineChoice, p
         engine: if engine == EngineChoice::Sqlite { Flavor::Sqlite } else { Flavor::DuckDb },
         dialect: (engine == EngineChoice::Postgres).then_some(Dialect::Postgres),
         schema: snippet(&schema),
-        rows: csvs.iter().map(|(table, text)| RowSource { table: table.clone(), rows: Rows::Csv(snippet(text)), at: Spot::file(&*origin) }).collect(),
+        rows: csvs
+            .iter()
+            .map(|(table, text)| RowSource {
+                table: table.clone(),
+                rows: Rows::Csv(snippet(text)),
+                at: Spot::file(&*origin),
+            })
+            .collect(),
         assume: vec![],
         repair: None,
         cases: vec![],
     };
-    let (flavor, inspected) = (dataset.engine, pool.inspect(&Arc::new(dataset), &[], &Spot::default()).await);
-    let advice = if engine == EngineChoice::Sqlite && csvs.is_empty() { "\nIf this is PostgreSQL's SQL, add --engine postgres." } else { "" };
-    let world = inspected.map_err(|faults| anyhow!("{origin}:{}: {}{advice}", faults[0].at.line.unwrap_or(0) + 1, faults[0].message))?.world;
+    let (flavor, inspected) =
+        (dataset.engine, pool.inspect(&Arc::new(dataset), &[], &Spot::default()).await);
+    let advice = if engine == EngineChoice::Sqlite && csvs.is_empty() {
+        "\nIf this is PostgreSQL's SQL, add --engine postgres."
+    } else {
+        ""
+    };
+    let world = inspected
+        .map_err(|faults| {
+            anyhow!(
+                "{origin}:{}: {}{advice}",
+                faults[0].at.line.unwrap_or(0) + 1,
+                faults[0].message
+            )
+        })?
+        .world;
 
     let (table, column) = column_to_count(&world).context("The tables have no columns.")?;
     let context = serde_json::json!({
@@ -61,7 +87,11 @@ pub async fn new_lesson(name: &str, sources: &[PathBuf], engine: EngineChoice, p
     let mut templates = minijinja::Environment::new();
     templates.add_filter("tojson", |text: &str| serde_json::Value::from(text).to_string());
     let lesson = templates.render_str(TEMPLATE, minijinja::value::Serde(&context))? + "\n";
-    let fixed = [("lesson.yaml", lesson), ("schema.sql", schema), ("lesson.schema.json", format!("{:#}\n", json_schema()))];
+    let fixed = [
+        ("lesson.yaml", lesson),
+        ("schema.sql", schema),
+        ("lesson.schema.json", format!("{:#}\n", json_schema())),
+    ];
     let fixed = fixed.into_iter().map(|(name, text)| (name.to_owned(), text));
     Ok(fixed.chain(csvs.into_iter().map(|(table, text)| (format!("{table}.csv"), text))).collect())
 }
@@ -71,7 +101,8 @@ fn read_sources(sources: &[PathBuf]) -> Result<(String, Files)> {
     let is_script = |path: &Path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("sql"));
     let is_database = |path: &Path| {
         let mut start = [0; 15];
-        std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"SQLite format 3"
+        std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && start == *b"SQLite format 3"
     };
     match sources {
         [] => return Ok((SAMPLE_SCHEMA.into(), vec![("orders".into(), SAMPLE_ROWS.into())])),
@@ -81,19 +112,43 @@ fn read_sources(sources: &[PathBuf]) -> Result<(String, Files)> {
     }
     let mut tables: Vec<infer::Inferred> = Vec::new();
     for path in sources {
-        ensure!(!is_script(path) && !is_database(path), "Give CSV files, or else one SQL script or one SQLite database.");
-        ensure!(path.extension().is_none_or(|it| it != "xlsx" && it != "xls"), "Save {} as CSV first.", path.display());
-        tables.push(infer::from_csv(path, &tables.iter().map(|it| it.name.clone()).collect::<Vec<_>>())?);
+        ensure!(
+            !is_script(path) && !is_database(path),
+            "Give CSV files, or else one SQL script or one SQLite database."
+        );
+        ensure!(
+            path.extension().is_none_or(|it| it != "xlsx" && it != "xls"),
+            "Save {} as CSV first.",
+            path.display()
+        );
+        tables.push(infer::from_csv(
+            path,
+            &tables.iter().map(|it| it.name.clone()).collect::<Vec<_>>(),
+        )?);
     }
-    Ok((infer::schema(&mut tables), tables.into_iter().map(|it| (it.name, it.table.to_csv(str::to_owned))).collect()))
+    Ok((
+        infer::schema(&mut tables),
+        tables.into_iter().map(|it| (it.name, it.table.to_csv(str::to_owned))).collect(),
+    ))
 }
 
 /// In the fullest table, the column with the fewest different values, but more than one.
 fn column_to_count(world: &World) -> Option<(&str, &str)> {
-    let (table, rows) = world.schema.tables.iter().zip(&world.visible.0).rev().max_by_key(|(_, rows)| rows.len())?;
+    let (table, rows) = world
+        .schema
+        .tables
+        .iter()
+        .zip(&world.visible.0)
+        .rev()
+        .max_by_key(|(_, rows)| rows.len())?;
     let rank = |at: usize| {
         let values = rows.iter().map(|row| row[at].canonical()).collect::<HashSet<_>>().len();
-        (table.unique.contains(&vec![at]), table.columns[at].name == "row_count", values < 2, values)
+        (
+            table.unique.contains(&vec![at]),
+            table.columns[at].name == "row_count",
+            values < 2,
+            values,
+        )
     };
     Some((&table.name, &table.columns[(0..table.columns.len()).min_by_key(|&at| rank(at))?].name))
 }
@@ -104,10 +159,16 @@ fn proposals(world: &World) -> Vec<String> {
     for (definition, rows) in world.schema.tables.iter().zip(&world.visible.0) {
         let (table, name) = (definition.with_rows(rows), &definition.name);
         let key = infer::proposed_key(&table).filter(|_| definition.unique.is_empty());
-        proposals.extend(key.map(|at| format!("{name}.{} never repeats: consider PRIMARY KEY.", table.columns[at])));
-        let full = (0..table.columns.len()).filter(|&at| !definition.columns[at].not_null && infer::never_null(&table, at));
+        proposals.extend(key.map(|at| {
+            format!("{name}.{} never repeats: consider PRIMARY KEY.", table.columns[at])
+        }));
+        let full = (0..table.columns.len())
+            .filter(|&at| !definition.columns[at].not_null && infer::never_null(&table, at));
         let full: Vec<_> = full.map(|at| table.columns[at].as_str()).collect();
-        proposals.extend((!full.is_empty()).then(|| format!("In {name}, never NULL: {}. Consider NOT NULL.", full.join(", "))));
+        proposals
+            .extend((!full.is_empty()).then(|| {
+                format!("In {name}, never NULL: {}. Consider NOT NULL.", full.join(", "))
+            }));
     }
     proposals.iter().map(|line| printable(line).into_owned()).collect()
 }

@@ -11,7 +11,9 @@ use super::check::in_turn;
 use crate::engine::{Scan, Schema};
 use crate::generate::mutants;
 use crate::grade::{Expected, Origin, Suite};
-use crate::lesson::{Case, Course, Dataset, Example, FORMAT, Fault, Lab, Lesson, RowSource, Rows, Snippet};
+use crate::lesson::{
+    Case, Course, Dataset, Example, FORMAT, Fault, Lab, Lesson, RowSource, Rows, Snippet,
+};
 use crate::value::{Database, Table};
 use crate::worker::{Audited, Pool};
 
@@ -27,10 +29,19 @@ pub async fn student_copy(course: &Course, pool: &Pool) -> Result<Files, Vec<Fau
         let mut datasets = Datasets { lesson, files: &mut files, count: 0 };
         let shared = lesson.dataset.as_ref().map(|dataset| datasets.add(dataset));
         let mut labs = Vec::new();
-        for (lab, practice) in lesson.labs.iter().zip(in_turn(pool, lesson.labs.iter().map(|lab| practice_suite(lab, pool))).await) {
+        for (lab, practice) in lesson
+            .labs
+            .iter()
+            .zip(in_turn(pool, lesson.labs.iter().map(|lab| practice_suite(lab, pool))).await)
+        {
             let (suite, visible) = practice?;
             let mut entry = lab_entry(lab, &suite);
-            let pin = |(index, table): (usize, &Table)| datasets.file(&format!("expected/{}-{}.csv", lab.id, index + 1), table.to_csv(str::to_owned));
+            let pin = |(index, table): (usize, &Table)| {
+                datasets.file(
+                    &format!("expected/{}-{}.csv", lab.id, index + 1),
+                    table.to_csv(str::to_owned),
+                )
+            };
             entry["expected"] = by_target(lab, visible.iter().enumerate().map(pin));
             if lesson.dataset.as_ref().is_none_or(|shared| !Arc::ptr_eq(shared, &lab.dataset)) {
                 entry["dataset"] = datasets.add(&lab.dataset);
@@ -52,7 +63,8 @@ pub async fn student_copy(course: &Course, pool: &Pool) -> Result<Files, Vec<Fau
             "labs": labs,
         });
         prune(&mut document, 3);
-        let yaml = serde_yaml::to_string(&document).map_err(|error| vec![lesson.at.fault(error.to_string())])?;
+        let yaml = serde_yaml::to_string(&document)
+            .map_err(|error| vec![lesson.at.fault(error.to_string())])?;
         files.push((format!("{}/lesson.yaml", lesson.id), yaml));
     }
     Ok(files)
@@ -62,7 +74,8 @@ pub async fn student_copy(course: &Course, pool: &Pool) -> Result<Files, Vec<Fau
 fn prune(value: &mut Json, depth: usize) {
     match value {
         Json::Object(fields) if depth > 0 => {
-            fields.retain(|_, field| !field.is_null() && *field != json!([]) && *field != json!({}));
+            fields
+                .retain(|_, field| !field.is_null() && *field != json!([]) && *field != json!({}));
             fields.values_mut().for_each(|field| prune(field, depth - 1));
         }
         Json::Array(items) if depth > 0 => items.iter_mut().for_each(|item| prune(item, depth - 1)),
@@ -76,42 +89,74 @@ fn prune(value: &mut Json, depth: usize) {
 /// shrunk beforehand, one for each known mistake and mutant.
 async fn practice_suite(lab: &Arc<Lab>, pool: &Pool) -> Result<(Suite, Vec<Table>), Vec<Fault>> {
     let shown = |cases: &[Case]| cases.iter().filter(|case| !case.hidden).cloned().collect();
-    let dataset = Arc::new(Dataset { cases: shown(&lab.dataset.cases), ..Dataset::clone(&lab.dataset) });
+    let dataset =
+        Arc::new(Dataset { cases: shown(&lab.dataset.cases), ..Dataset::clone(&lab.dataset) });
     let mut lab = Lab { dataset, cases: shown(&lab.cases), ..Lab::clone(lab) };
     let sound = |audited: &Audited| {
-        let faults: Vec<_> = audited.audit.fatal.iter().chain(&audited.audit.stale_pin).cloned().collect();
+        let faults: Vec<_> =
+            audited.audit.fatal.iter().chain(&audited.audit.stale_pin).cloned().collect();
         audited.suite().filter(|_| faults.is_empty()).ok_or(faults)
     };
     let audited = pool.audit(&Arc::new(lab.clone())).await;
     let mut suite = sound(&audited)?;
     let mut wrong: Vec<_> = lab.mistakes.iter().map(|it| it.sql.text.clone()).collect();
-    wrong.extend(lab.solution.iter().flat_map(|it| mutants(&it.text, &suite.spec.schema, &lab.rules)));
+    wrong.extend(
+        lab.solution.iter().flat_map(|it| mutants(&it.text, &suite.spec.schema, &lab.rules)),
+    );
     let mut smallest: Vec<Database> = Vec::new();
-    for example in pool.grade_audited(&audited, &wrong).await.into_iter().flatten().filter_map(|grade| grade.counterexample) {
+    for example in pool
+        .grade_audited(&audited, &wrong)
+        .await
+        .into_iter()
+        .flatten()
+        .filter_map(|grade| grade.counterexample)
+    {
         if lab.solution.is_some() && !smallest.contains(&example.database.0) {
             smallest.push(example.database.0);
         }
     }
     let case = |database: &Database| {
-        let source = |(table, text)| RowSource { table, rows: Rows::Csv(Snippet { text, at: lab.at.clone() }), at: lab.at.clone() };
-        Case { name: String::new(), hidden: false, rows: as_csv(&suite.spec.schema, database).map(source).collect(), expected: vec![], at: lab.at.clone() }
+        let source = |(table, text)| RowSource {
+            table,
+            rows: Rows::Csv(Snippet { text, at: lab.at.clone() }),
+            at: lab.at.clone(),
+        };
+        Case {
+            name: String::new(),
+            hidden: false,
+            rows: as_csv(&suite.spec.schema, database).map(source).collect(),
+            expected: vec![],
+            at: lab.at.clone(),
+        }
     };
     lab.cases = lab.cases.iter().cloned().chain(smallest.iter().map(case)).collect();
-    let written = sound(&pool.audit(&Arc::new(Lab { generate: false, mistakes: vec![], ..lab })).await)?;
+    let written =
+        sound(&pool.audit(&Arc::new(Lab { generate: false, mistakes: vec![], ..lab })).await)?;
 
     let visible = match &written.trials[0].expected {
         Expected::Rows(tables) | Expected::Written(tables) => tables.clone(),
         Expected::Anything => audited.audit.pins.iter().map(|pin| pin.rows.clone()).collect(),
     };
-    let dense = suite.trials.into_iter().filter(|it| it.origin == Origin::Generated).rev().take(DENSE_CASES);
+    let dense = suite
+        .trials
+        .into_iter()
+        .filter(|it| it.origin == Origin::Generated)
+        .rev()
+        .take(DENSE_CASES);
     // Reading the copy adds the reversed order of each case again.
-    let cases = written.trials.into_iter().filter(|it| it.origin != Origin::Visible && it.scan == Scan::Forward);
+    let cases = written
+        .trials
+        .into_iter()
+        .filter(|it| it.origin != Origin::Visible && it.scan == Scan::Forward);
     suite.trials = cases.chain(dense).collect();
     suite.trials.sort_by_key(|trial| trial.database.row_count());
     Ok((suite, visible))
 }
 
-fn as_csv<'a>(schema: &'a Schema, database: &'a Database) -> impl Iterator<Item = (String, String)> + 'a {
+fn as_csv<'a>(
+    schema: &'a Schema,
+    database: &'a Database,
+) -> impl Iterator<Item = (String, String)> + 'a {
     let filled = schema.tables.iter().zip(&database.0).filter(|(_, rows)| !rows.is_empty());
     filled.map(|(table, rows)| (table.name.clone(), table.with_rows(rows).to_csv(str::to_owned)))
 }
@@ -126,7 +171,9 @@ fn by_target(lab: &Lab, mut outputs: impl Iterator<Item = String>) -> Json {
 fn lab_entry(lab: &Lab, suite: &Suite) -> Json {
     let rules = &lab.rules;
     let case = |(index, trial): (usize, &crate::grade::Trial)| {
-        let (Expected::Rows(tables) | Expected::Written(tables)) = &trial.expected else { return None };
+        let (Expected::Rows(tables) | Expected::Written(tables)) = &trial.expected else {
+            return None;
+        };
         Some(json!({
             "name": format!("practice {}", index + 1),
             "hidden": false,
@@ -134,7 +181,12 @@ fn lab_entry(lab: &Lab, suite: &Suite) -> Json {
             "expected": by_target(lab, tables.iter().map(|table| table.to_csv(str::to_owned))),
         }))
     };
-    let target = |it: &crate::lesson::Target| (it.table.clone(), json!({ "key": it.key, "version": it.version, "surrogate": it.surrogate, "ignore": it.ignore }));
+    let target = |it: &crate::lesson::Target| {
+        (
+            it.table.clone(),
+            json!({ "key": it.key, "version": it.version, "surrogate": it.surrogate, "ignore": it.ignore }),
+        )
+    };
     json!({
         "id": lab.id, "title": lab.title, "task": lab.task, "kind": rules.kind, "points": lab.points, "tables": lab.tables,
         "columns": rules.columns, "order_by": rules.order_by, "key": rules.key, "version": rules.version,
@@ -170,13 +222,21 @@ impl Datasets<'_> {
         self.count += 1;
         let folder = format!("data-{}", self.count);
         let inline_row = |cells: &Vec<(Option<String>, Option<String>)>| match cells.first() {
-            Some((Some(_), _)) => cells.iter().map(|(name, text)| (name.clone().unwrap_or_default(), json!(text))).collect::<Json>(),
+            Some((Some(_), _)) => cells
+                .iter()
+                .map(|(name, text)| (name.clone().unwrap_or_default(), json!(text)))
+                .collect::<Json>(),
             _ => cells.iter().map(|(_, text)| json!(text)).collect(),
         };
         let schema = self.file(&format!("{folder}/schema.sql"), dataset.schema.text.clone());
         let source = |(index, source): (usize, &RowSource)| match &source.rows {
-            Rows::Csv(csv) => (source.table.clone(), self.file(&format!("{folder}/{}.csv", index + 1), csv.text.clone()).into()),
-            Rows::Inline(rows) => (source.table.clone(), rows.iter().map(inline_row).collect::<Json>()),
+            Rows::Csv(csv) => (
+                source.table.clone(),
+                self.file(&format!("{folder}/{}.csv", index + 1), csv.text.clone()).into(),
+            ),
+            Rows::Inline(rows) => {
+                (source.table.clone(), rows.iter().map(inline_row).collect::<Json>())
+            }
         };
         json!({ "engine": dataset.engine, "dialect": dataset.dialect, "schema": schema, "rows": Json::Object(dataset.rows.iter().enumerate().map(source).collect()) })
     }

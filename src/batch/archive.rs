@@ -41,24 +41,43 @@ pub(super) struct Entry {
 
 impl Archive {
     pub fn open(path: &Path) -> Result<Self> {
-        let name = path.canonicalize()?.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let name =
+            path.canonicalize()?.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let mut archive = Self { name, entries: vec![], zip: None, inner: None };
         let mut outer = Vec::new();
         if path.is_dir() {
             walk(path, &[], &mut outer)?;
         } else {
-            let mut zip = ZipArchive::new(BufReader::new(File::open(path)?)).context("it is not a readable zip")?;
-            let entry = |(index, parts, is_folder)| Entry { parts, is_folder, problem: None, place: Place::Zipped(index), inner_index: None };
+            let mut zip = ZipArchive::new(BufReader::new(File::open(path)?))
+                .context("it is not a readable zip")?;
+            let entry = |(index, parts, is_folder)| Entry {
+                parts,
+                is_folder,
+                problem: None,
+                place: Place::Zipped(index),
+                inner_index: None,
+            };
             outer = list(&mut zip, ZIP_ENTRIES)?.into_iter().map(entry).collect();
             archive.zip = Some(zip);
         }
         for entry in outer {
-            let is_zip = !entry.is_folder && entry.problem.is_none() && entry.parts.last().is_some_and(|name| has_extension(name, "zip"));
-            match is_zip.then(|| archive.inner(&entry.place).and_then(|zip| list(zip, INNER_ZIP_ENTRIES))) {
+            let is_zip = !entry.is_folder
+                && entry.problem.is_none()
+                && entry.parts.last().is_some_and(|name| has_extension(name, "zip"));
+            match is_zip
+                .then(|| archive.inner(&entry.place).and_then(|zip| list(zip, INNER_ZIP_ENTRIES)))
+            {
                 None => archive.entries.push(entry),
-                Some(Err(error)) => archive.entries.push(Entry { problem: Some(error.to_string()), ..entry }),
+                Some(Err(error)) => {
+                    archive.entries.push(Entry { problem: Some(error.to_string()), ..entry })
+                }
                 Some(Ok(files)) => {
-                    let inside = |(index, parts, is_folder)| Entry { parts: [entry.parts.clone(), parts].concat(), is_folder, inner_index: Some(index), ..entry.clone() };
+                    let inside = |(index, parts, is_folder)| Entry {
+                        parts: [entry.parts.clone(), parts].concat(),
+                        is_folder,
+                        inner_index: Some(index),
+                        ..entry.clone()
+                    };
                     archive.entries.extend(files.into_iter().map(inside));
                     archive.entries.push(Entry { is_folder: true, ..entry });
                 }
@@ -86,7 +105,11 @@ impl Archive {
             None => {
                 let mut bytes = Vec::new();
                 self.outer(place)?.take(INNER_ZIP_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-                ensure!(bytes.len() <= INNER_ZIP_BYTES, "it is a zip larger than {}", mib(INNER_ZIP_BYTES));
+                ensure!(
+                    bytes.len() <= INNER_ZIP_BYTES,
+                    "it is a zip larger than {}",
+                    mib(INNER_ZIP_BYTES)
+                );
                 ZipArchive::new(Cursor::new(bytes)).context("it is not a readable zip")?
             }
         };
@@ -105,7 +128,10 @@ impl Archive {
     }
 }
 
-fn list(zip: &mut ZipArchive<impl Read + Seek>, most: usize) -> Result<Vec<(usize, Vec<String>, bool)>> {
+fn list(
+    zip: &mut ZipArchive<impl Read + Seek>,
+    most: usize,
+) -> Result<Vec<(usize, Vec<String>, bool)>> {
     ensure!(zip.len() <= most, "it is a zip of more than {most} entries");
     let mut files = Vec::new();
     for index in 0..zip.len() {
@@ -115,7 +141,11 @@ fn list(zip: &mut ZipArchive<impl Read + Seek>, most: usize) -> Result<Vec<(usiz
             Ok(name) => name.to_owned(),
             Err(_) => file.name()?.into_owned(),
         };
-        let parts: Vec<_> = name.split(['/', '\\']).filter(|part| !part.is_empty() && *part != ".").map(str::to_owned).collect();
+        let parts: Vec<_> = name
+            .split(['/', '\\'])
+            .filter(|part| !part.is_empty() && *part != ".")
+            .map(str::to_owned)
+            .collect();
         if !parts.is_empty() && !parts.iter().any(|part| is_litter(part)) {
             files.push((index, parts, name.ends_with(['/', '\\'])));
         }
@@ -133,10 +163,19 @@ fn walk(folder: &Path, parts: &[String], entries: &mut Vec<Entry>) -> io::Result
         let parts = [parts, &[name]].concat();
         // A link could point at the solution, or at another student's work.
         let problem = match () {
-            () if kind.is_dir() => walk(&found.path(), &parts, entries).err().map(|error| error.to_string()),
-            () => (!kind.is_file()).then(|| "it is a link or a device, and those are not followed".to_owned()),
+            () if kind.is_dir() => {
+                walk(&found.path(), &parts, entries).err().map(|error| error.to_string())
+            }
+            () => (!kind.is_file())
+                .then(|| "it is a link or a device, and those are not followed".to_owned()),
         };
-        entries.push(Entry { parts, is_folder: kind.is_dir() && problem.is_none(), problem, place: Place::Disk(found.path()), inner_index: None });
+        entries.push(Entry {
+            parts,
+            is_folder: kind.is_dir() && problem.is_none(),
+            problem,
+            place: Place::Disk(found.path()),
+            inner_index: None,
+        });
     }
     Ok(())
 }

@@ -61,11 +61,22 @@ pub async fn grade_all(
     mut emit: impl FnMut(Record) -> anyhow::Result<()>,
 ) -> Result<(), Stopped> {
     let (sender, mut input) = mpsc::channel(64);
-    std::thread::spawn(move || source.try_for_each(|next| sender.blocking_send(next).map_err(drop)));
-    let mut dispatcher = Dispatcher { pool, window: VecDeque::new(), window_bytes: 0, received: 0, labs: BTreeMap::new(), recent: Default::default(), running: FuturesUnordered::new() };
+    std::thread::spawn(move || {
+        source.try_for_each(|next| sender.blocking_send(next).map_err(drop))
+    });
+    let mut dispatcher = Dispatcher {
+        pool,
+        window: VecDeque::new(),
+        window_bytes: 0,
+        received: 0,
+        labs: BTreeMap::new(),
+        recent: Default::default(),
+        running: FuturesUnordered::new(),
+    };
     let mut is_open = true;
     while is_open || !dispatcher.window.is_empty() {
-        let has_room = is_open && dispatcher.window.len() < WINDOW && dispatcher.window_bytes < WINDOW_BYTES;
+        let has_room =
+            is_open && dispatcher.window.len() < WINDOW && dispatcher.window_bytes < WINDOW_BYTES;
         if !has_room || input.is_empty() {
             dispatcher.start_chunks();
         }
@@ -97,15 +108,27 @@ impl Dispatcher<'_> {
         if let Ok(lab) = &submission.lab {
             self.labs.entry(lab.position).or_insert_with(|| {
                 let (pool, building) = (self.pool, lab.clone());
-                self.running.push(Box::pin(async move { pool.prepare(&building).await.map(|()| Done::Prepared(building.position)) }));
-                LabQueue { lab: lab.clone(), hash: lab.content_hash(), is_ready: false, waiting: VecDeque::new() }
+                self.running.push(Box::pin(async move {
+                    pool.prepare(&building).await.map(|()| Done::Prepared(building.position))
+                }));
+                LabQueue {
+                    lab: lab.clone(),
+                    hash: lab.content_hash(),
+                    is_ready: false,
+                    waiting: VecDeque::new(),
+                }
             });
         }
         let settled = |grade: Grade| Arc::new(grade.into());
         let cell = match (&submission.work, &submission.lab) {
             (Work::Sql(sql), Ok(lab)) => self.enqueue(lab.position, sql),
-            (Work::TooLarge, _) => settled(Grade::over_limit(format!("The SQL is longer than the limit of {}.", mib(ANSWER_BYTES)))),
-            (Work::Unusable(reason), _) => settled(Grade::new(Verdict::Error, vec![Finding::new(Code::BadSubmission, reason)])),
+            (Work::TooLarge, _) => settled(Grade::over_limit(format!(
+                "The SQL is longer than the limit of {}.",
+                mib(ANSWER_BYTES)
+            ))),
+            (Work::Unusable(reason), _) => {
+                settled(Grade::new(Verdict::Error, vec![Finding::new(Code::BadSubmission, reason)]))
+            }
             _ => settled(Grade::new(Verdict::Missing, vec![])),
         };
         self.received += 1;
@@ -116,11 +139,14 @@ impl Dispatcher<'_> {
     /// Identical answers share one cell, and so are graded once.
     fn enqueue(&mut self, position: usize, sql: &str) -> Cell {
         let key = (position, blake3::hash(sql.as_bytes()));
-        let cell = self.recent.iter().find_map(|known| known.get(&key)).cloned().unwrap_or_else(|| {
-            let cell = Cell::default();
-            self.labs.entry(position).and_modify(|queue| queue.waiting.push_back((self.received, sql.to_owned(), cell.clone())));
-            cell
-        });
+        let cell =
+            self.recent.iter().find_map(|known| known.get(&key)).cloned().unwrap_or_else(|| {
+                let cell = Cell::default();
+                self.labs.entry(position).and_modify(|queue| {
+                    queue.waiting.push_back((self.received, sql.to_owned(), cell.clone()))
+                });
+                cell
+            });
         if self.recent[0].len() >= REMEMBERED {
             self.recent = [HashMap::new(), std::mem::take(&mut self.recent[0])];
         }
@@ -132,8 +158,14 @@ impl Dispatcher<'_> {
     fn start_chunks(&mut self) {
         let workers = self.pool.settings.workers;
         while self.running.len() < workers {
-            let fair_share = self.labs.values().map(|queue| queue.waiting.len()).sum::<usize>().div_ceil(workers);
-            let ready = self.labs.values_mut().filter(|queue| queue.is_ready && !queue.waiting.is_empty());
+            let fair_share = self
+                .labs
+                .values()
+                .map(|queue| queue.waiting.len())
+                .sum::<usize>()
+                .div_ceil(workers);
+            let ready =
+                self.labs.values_mut().filter(|queue| queue.is_ready && !queue.waiting.is_empty());
             let Some(queue) = ready.min_by_key(|queue| queue.waiting[0].0) else { return };
             // As many as the engine keeps prepared at once.
             let most = if queue.lab.dataset.engine == Flavor::Sqlite { 512 } else { 160 };
@@ -143,7 +175,8 @@ impl Dispatcher<'_> {
                 bytes <= CHUNK_BYTES
             });
             let size = fits.count().max(1);
-            let (answers, cells): (Vec<_>, Vec<_>) = queue.waiting.drain(..size).map(|(_, sql, cell)| (sql, cell)).unzip();
+            let (answers, cells): (Vec<_>, Vec<_>) =
+                queue.waiting.drain(..size).map(|(_, sql, cell)| (sql, cell)).unzip();
             let (pool, lab) = (self.pool, queue.lab.clone());
             self.running.push(Box::pin(async move {
                 for (cell, grade) in cells.iter().zip(pool.grade(&lab, &answers).await?) {
@@ -158,8 +191,11 @@ impl Dispatcher<'_> {
         let (submission, cell) = self.window.pop_front_if(|(_, cell)| cell.get().is_some())?;
         self.window_bytes -= submission.sql().map_or(0, str::len);
         let named = submission.lab.as_ref().err().map_or("", String::as_str);
-        let mut record = Record::new(&submission.student.name, named, cell.get()?, self.pool.settings.seed);
-        if let Some(queue) = submission.lab.as_ref().ok().and_then(|lab| self.labs.get(&lab.position)) {
+        let mut record =
+            Record::new(&submission.student.name, named, cell.get()?, self.pool.settings.seed);
+        if let Some(queue) =
+            submission.lab.as_ref().ok().and_then(|lab| self.labs.get(&lab.position))
+        {
             record = record.of_lab(&queue.lab, &queue.hash, submission.sql());
         }
         record.notes.extend(submission.notes);

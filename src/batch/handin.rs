@@ -20,22 +20,34 @@ pub struct HandedIn {
 }
 
 /// `lists_all` names the labs with no work too.
-pub fn hand_in(labs: &[Arc<Lab>], lists_all: bool, standings: &HashMap<Key, Standing>) -> Result<HandedIn> {
-    let (mut zip, mut manifest, mut has_work) = (ZipWriter::new(Cursor::new(Vec::new())), String::new(), false);
+pub fn hand_in(
+    labs: &[Arc<Lab>],
+    lists_all: bool,
+    standings: &HashMap<Key, Standing>,
+) -> Result<HandedIn> {
+    let (mut zip, mut manifest, mut has_work) =
+        (ZipWriter::new(Cursor::new(Vec::new())), String::new(), false);
     for lab in labs {
         let standing = standings.get(&Key::of(lab)).cloned().unwrap_or_default();
-        let (sql, which) = match (&standing.pass, standing.draft.as_ref().or(standing.last_attempt.as_ref())) {
-            (Some((sql, _)), _) if standing.is_pass_outdated(lab) => (sql, "last passing answer, though the lab has changed since"),
-            (Some((sql, _)), _) => (sql, "last passing answer"),
-            (None, Some(sql)) => (sql, "draft, which has not passed"),
-            (None, None) => {
-                manifest.extend(lists_all.then(|| format!("{}: nothing to hand in\n", lab.id)));
-                continue;
-            }
-        };
+        let (sql, which) =
+            match (&standing.pass, standing.draft.as_ref().or(standing.last_attempt.as_ref())) {
+                (Some((sql, _)), _) if standing.is_pass_outdated(lab) => {
+                    (sql, "last passing answer, though the lab has changed since")
+                }
+                (Some((sql, _)), _) => (sql, "last passing answer"),
+                (None, Some(sql)) => (sql, "draft, which has not passed"),
+                (None, None) => {
+                    manifest.extend(lists_all.then(|| format!("{}: nothing to hand in\n", lab.id)));
+                    continue;
+                }
+            };
         zip.start_file(format!("{}.sql", lab.id), SimpleFileOptions::default())?;
         zip.write_all(sql.as_bytes())?;
-        manifest += &format!("{}: {which}{}\n", lab.id, if standing.solution_shown { " (the solution was shown)" } else { "" });
+        manifest += &format!(
+            "{}: {which}{}\n",
+            lab.id,
+            if standing.solution_shown { " (the solution was shown)" } else { "" }
+        );
         has_work = true;
     }
     zip.start_file(MANIFEST, SimpleFileOptions::default())?;

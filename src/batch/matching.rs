@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::archive::{Archive, Entry};
-use super::names::{has_extension, is_sql_file, match_lab, parse_download_name, stem, without_resubmission};
+use super::names::{
+    has_extension, is_sql_file, match_lab, parse_download_name, stem, without_resubmission,
+};
 use super::{Assignment, Submission, Work};
 use crate::lesson::{Lab, loose_id};
 use crate::report::Student;
@@ -37,16 +39,26 @@ struct Folder {
 }
 
 /// The submissions, read as they are asked for; how many there are; and what could not be placed.
-pub fn from_archive(mut archive: Archive, assignment: &Assignment, is_one_student: bool) -> (impl Iterator<Item = Submission> + use<>, usize, Vec<String>) {
+pub fn from_archive(
+    mut archive: Archive,
+    assignment: &Assignment,
+    is_one_student: bool,
+) -> (impl Iterator<Item = Submission> + use<>, usize, Vec<String>) {
     let mut warnings = Vec::new();
     let mut folders = BTreeMap::new();
-    let students = if is_one_student { as_one_student(&mut archive) } else { by_student(&mut archive, assignment, &mut warnings) };
+    let students = if is_one_student {
+        as_one_student(&mut archive)
+    } else {
+        by_student(&mut archive, assignment, &mut warnings)
+    };
     for (student, files) in students {
         let folder = sort_into_labs(files, assignment);
         warnings.extend(folder.notes.iter().map(|note| format!("{}: {note}", student.name)));
         folders.insert(student, folder);
     }
-    let is_due = |lab: &&Arc<Lab>| assignment.is_named || folders.values().any(|it| it.by_lab.contains_key(&lab.position));
+    let is_due = |lab: &&Arc<Lab>| {
+        assignment.is_named || folders.values().any(|it| it.by_lab.contains_key(&lab.position))
+    };
     let due: Vec<_> = assignment.labs.iter().filter(is_due).cloned().collect();
     let total = folders.len() * due.len();
     let submissions = folders.into_iter().flat_map(move |(student, folder)| {
@@ -74,7 +86,10 @@ fn read(archive: &mut Archive, files: &[File]) -> Work {
             Ok(sql) if answer.as_ref().is_none_or(|other| *other == sql) => answer = Some(sql),
             Ok(_) => {
                 let names: Vec<_> = files.iter().take(5).map(File::shown).collect();
-                return Work::Unusable(format!("There are rival files for this lab, so none was graded: {}.", names.join(", ")));
+                return Work::Unusable(format!(
+                    "There are rival files for this lab, so none was graded: {}.",
+                    names.join(", ")
+                ));
             }
         }
     }
@@ -83,40 +98,75 @@ fn read(archive: &mut Archive, files: &[File]) -> Work {
 
 fn as_one_student(archive: &mut Archive) -> BTreeMap<Student, Vec<File>> {
     let files = archive.entries.drain(..).filter(|entry| !entry.is_folder);
-    let files = files.map(|entry| File { own: entry.parts.clone(), entry, late: false, upload: None, is_resubmission: false });
+    let files = files.map(|entry| File {
+        own: entry.parts.clone(),
+        entry,
+        late: false,
+        upload: None,
+        is_resubmission: false,
+    });
     [(Student::named(&archive.name), files.collect())].into()
 }
 
-fn by_student(archive: &mut Archive, assignment: &Assignment, warnings: &mut Vec<String>) -> BTreeMap<Student, Vec<File>> {
+fn by_student(
+    archive: &mut Archive,
+    assignment: &Assignment,
+    warnings: &mut Vec<String>,
+) -> BTreeMap<Student, Vec<File>> {
     let entries = std::mem::take(&mut archive.entries);
     let depth = wrapper_depth(&entries, archive, &assignment.labs);
-    let inside = || entries.iter().filter_map(|entry| Some((entry, entry.parts.get(depth..)?.split_first()?)));
+    let inside = || {
+        entries.iter().filter_map(|entry| Some((entry, entry.parts.get(depth..)?.split_first()?)))
+    };
     let is_loose = |entry: &Entry, rest: &[String]| rest.is_empty() && !entry.is_folder;
     // One student's own work, such as a hand-in, has lab files at the top and no SQL below.
-    if inside().any(|(entry, (first, rest))| is_loose(entry, rest) && match_lab(first, &assignment.labs).is_some())
-        && !inside().any(|(_, (first, rest))| parse_download_name(first).is_some() || rest.last().is_some_and(|name| is_sql_file(name)))
-    {
+    if inside().any(|(entry, (first, rest))| {
+        is_loose(entry, rest) && match_lab(first, &assignment.labs).is_some()
+    }) && !inside().any(|(_, (first, rest))| {
+        parse_download_name(first).is_some() || rest.last().is_some_and(|name| is_sql_file(name))
+    }) {
         archive.entries = entries;
         return as_one_student(archive);
     }
     let mut students: BTreeMap<Student, Vec<File>> = BTreeMap::new();
     for (entry, (first, rest)) in inside() {
-        let mut file = File { entry: entry.clone(), own: rest.to_vec(), late: false, upload: None, is_resubmission: false };
-        let is_canvas_folder = |name: &super::names::DownloadName| name.upload.is_some() && !is_loose(entry, rest) && !has_extension(first, "zip");
+        let mut file = File {
+            entry: entry.clone(),
+            own: rest.to_vec(),
+            late: false,
+            upload: None,
+            is_resubmission: false,
+        };
+        let is_canvas_folder = |name: &super::names::DownloadName| {
+            name.upload.is_some() && !is_loose(entry, rest) && !has_extension(first, "zip")
+        };
         let student = match parse_download_name(first).filter(|name| !is_canvas_folder(name)) {
             Some(name) => {
-                let own = if name.upload.is_some() { without_resubmission(&name.rest, &assignment.labs) } else { name.rest.clone() };
-                (file.late, file.upload, file.is_resubmission) = (name.late, name.upload, own != name.rest);
+                let own = if name.upload.is_some() {
+                    without_resubmission(&name.rest, &assignment.labs)
+                } else {
+                    name.rest.clone()
+                };
+                (file.late, file.upload, file.is_resubmission) =
+                    (name.late, name.upload, own != name.rest);
                 file.own.splice(0..0, Some(own).filter(|own| !own.is_empty()));
                 name.student
             }
-            None if !is_loose(entry, rest) || has_extension(first, "zip") => Student::named(stem(first)),
-            None if is_sql_file(first) && assignment.only_lab().is_some() && match_lab(first, &assignment.labs).is_none() => {
+            None if !is_loose(entry, rest) || has_extension(first, "zip") => {
+                Student::named(stem(first))
+            }
+            None if is_sql_file(first)
+                && assignment.only_lab().is_some()
+                && match_lab(first, &assignment.labs).is_none() =>
+            {
                 file.own.push(first.clone());
                 Student::named(stem(first))
             }
             None => {
-                warnings.push(format!("{} has no student's name on it, and was not graded.", entry.parts.join("/")));
+                warnings.push(format!(
+                    "{} has no student's name on it, and was not graded.",
+                    entry.parts.join("/")
+                ));
                 continue;
             }
         };
@@ -129,12 +179,19 @@ fn by_student(archive: &mut Archive, assignment: &Assignment, warnings: &mut Vec
 fn wrapper_depth(entries: &[Entry], archive: &Archive, labs: &[Arc<Lab>]) -> usize {
     let files = || entries.iter().filter(|entry| !entry.is_folder);
     let Some(sample) = files().next() else { return 0 };
-    let is_shared = |depth: usize| files().all(|it| it.parts.len() > depth + 1 && it.parts[depth] == sample.parts[depth]);
-    let shared = (0..).take_while(|&depth| is_shared(depth) && parse_download_name(&sample.parts[depth]).is_none()).count();
+    let is_shared = |depth: usize| {
+        files().all(|it| it.parts.len() > depth + 1 && it.parts[depth] == sample.parts[depth])
+    };
+    let shared = (0..)
+        .take_while(|&depth| {
+            is_shared(depth) && parse_download_name(&sample.parts[depth]).is_none()
+        })
+        .count();
     if shared == 0 || files().any(|it| parse_download_name(&it.parts[shared]).is_some()) {
         return shared;
     }
-    let answers = files().filter_map(|it| Some((&it.parts[shared..], match_lab(it.parts.last()?, labs)?.position)));
+    let answers = files()
+        .filter_map(|it| Some((&it.parts[shared..], match_lab(it.parts.last()?, labs)?.position)));
     let (mut folders, mut seen, mut has_repeats) = (BTreeSet::new(), HashSet::new(), false);
     for (parts, lab) in answers {
         if parts.len() == 1 || match_lab(&parts[0], labs).is_some() {
@@ -145,15 +202,23 @@ fn wrapper_depth(entries: &[Entry], archive: &Archive, labs: &[Arc<Lab>]) -> usi
         has_repeats |= !seen.insert(lab);
     }
     let has_folders = files().any(|it| it.parts[shared] != sample.parts[shared]);
-    let is_class = has_repeats || (archive.is_zip() && (folders.len() > 1 || (labs.len() == 1 && has_folders)));
-    if is_class { shared } else { usize::from(archive.is_zip() && sample.parts[0] == archive.name && !folders.is_empty()) }
+    let is_class = has_repeats
+        || (archive.is_zip() && (folders.len() > 1 || (labs.len() == 1 && has_folders)));
+    if is_class {
+        shared
+    } else {
+        usize::from(archive.is_zip() && sample.parts[0] == archive.name && !folders.is_empty())
+    }
 }
 
 fn tell_namesakes_apart(students: BTreeMap<Student, Vec<File>>) -> BTreeMap<Student, Vec<File>> {
     let mut seen = HashSet::new();
-    let shared: HashSet<_> = students.keys().filter(|it| !seen.insert(&it.name)).map(|it| it.name.clone()).collect();
+    let shared: HashSet<_> =
+        students.keys().filter(|it| !seen.insert(&it.name)).map(|it| it.name.clone()).collect();
     let rename = |student: Student| match &student.id {
-        Some(id) if shared.contains(&student.name) => Student { name: format!("{} ({id})", student.name), ..student },
+        Some(id) if shared.contains(&student.name) => {
+            Student { name: format!("{} ({id})", student.name), ..student }
+        }
         _ => student,
     };
     students.into_iter().map(|(student, files)| (rename(student), files)).collect()
@@ -161,12 +226,23 @@ fn tell_namesakes_apart(students: BTreeMap<Student, Vec<File>>) -> BTreeMap<Stud
 
 fn sort_into_labs(mut files: Vec<File>, assignment: &Assignment) -> Folder {
     let upload_name = |file: &File| file.own.first().map(|name| loose_id(name));
-    let newest: Vec<_> = files.iter().filter(|it| it.upload.is_some()).map(|it| (upload_name(it), it.upload)).collect();
-    files.retain(|file| !newest.iter().any(|(name, upload)| *upload > file.upload && *name == upload_name(file)));
+    let newest: Vec<_> = files
+        .iter()
+        .filter(|it| it.upload.is_some())
+        .map(|it| (upload_name(it), it.upload))
+        .collect();
+    files.retain(|file| {
+        !newest.iter().any(|(name, upload)| *upload > file.upload && *name == upload_name(file))
+    });
 
-    let lab_of = |file: &File| match_lab(file.name(), &assignment.labs).filter(|_| is_sql_file(file.name()) || has_extension(file.name(), "txt"));
+    let lab_of = |file: &File| {
+        match_lab(file.name(), &assignment.labs)
+            .filter(|_| is_sql_file(file.name()) || has_extension(file.name(), "txt"))
+    };
     let sql_files = files.iter().filter(|file| is_sql_file(file.name())).count();
-    let takes_any = assignment.only_lab().filter(|_| !files.iter().any(|file| lab_of(file).is_some()) && sql_files > 0);
+    let takes_any = assignment
+        .only_lab()
+        .filter(|_| !files.iter().any(|file| lab_of(file).is_some()) && sql_files > 0);
     let mut folder = Folder::default();
     for file in files {
         match lab_of(&file).or(takes_any.filter(|_| is_sql_file(file.name()))) {
@@ -174,14 +250,21 @@ fn sort_into_labs(mut files: Vec<File>, assignment: &Assignment) -> Folder {
             None => folder.notes.push(match &file.entry.problem {
                 Some(problem) => format!("Cannot read {}: {problem}.", file.shown()),
                 None => {
-                    let hint = suggestion(stem(file.name()), assignment.labs.iter().map(|lab| lab.id.as_str()));
+                    let hint = suggestion(
+                        stem(file.name()),
+                        assignment.labs.iter().map(|lab| lab.id.as_str()),
+                    );
                     format!("{} matches no lab, and was not graded.{hint}", file.shown())
                 }
             }),
         }
     }
     for rivals in folder.by_lab.values_mut() {
-        let latest = rivals.iter().max_by_key(|file| file.upload).filter(|file| file.is_resubmission).and_then(|file| file.upload);
+        let latest = rivals
+            .iter()
+            .max_by_key(|file| file.upload)
+            .filter(|file| file.is_resubmission)
+            .and_then(|file| file.upload);
         rivals.retain(|file| latest.is_none() || file.upload == latest);
     }
     folder

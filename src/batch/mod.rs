@@ -61,22 +61,43 @@ impl Assignment {
 }
 
 /// The submissions, followed by `missing` for whatever a student seen or on the roster left out.
-pub fn with_missing(submissions: impl Iterator<Item = io::Result<Submission>>, assignment: Assignment, roster: Option<Roster>) -> impl Iterator<Item = io::Result<Submission>> {
+pub fn with_missing(
+    submissions: impl Iterator<Item = io::Result<Submission>>,
+    assignment: Assignment,
+    roster: Option<Roster>,
+) -> impl Iterator<Item = io::Result<Submission>> {
     let mut handed_in: BTreeMap<Student, Vec<usize>> = BTreeMap::new();
     let (mut submissions, mut missing) = (submissions.fuse(), None);
     std::iter::from_fn(move || {
         let Some(next) = submissions.next() else {
-            return missing.get_or_insert_with(|| absences(&mut handed_in, &assignment, roster.as_ref()).into_iter()).next().map(Ok);
+            return missing
+                .get_or_insert_with(|| {
+                    absences(&mut handed_in, &assignment, roster.as_ref()).into_iter()
+                })
+                .next()
+                .map(Ok);
         };
-        if let Ok(next) = &next && (assignment.is_named || roster.is_some()) && !next.student.name.is_empty() {
-            handed_in.entry(next.student.clone()).or_default().extend(next.lab.iter().map(|lab| lab.position));
+        if let Ok(next) = &next
+            && (assignment.is_named || roster.is_some())
+            && !next.student.name.is_empty()
+        {
+            handed_in
+                .entry(next.student.clone())
+                .or_default()
+                .extend(next.lab.iter().map(|lab| lab.position));
         }
         Some(next)
     })
 }
 
-fn absences(handed_in: &mut BTreeMap<Student, Vec<usize>>, assignment: &Assignment, roster: Option<&Roster>) -> Vec<Submission> {
-    let is_due = |lab: &&Arc<Lab>| assignment.is_named || handed_in.values().any(|labs| labs.contains(&lab.position));
+fn absences(
+    handed_in: &mut BTreeMap<Student, Vec<usize>>,
+    assignment: &Assignment,
+    roster: Option<&Roster>,
+) -> Vec<Submission> {
+    let is_due = |lab: &&Arc<Lab>| {
+        assignment.is_named || handed_in.values().any(|labs| labs.contains(&lab.position))
+    };
     let due: Vec<_> = assignment.labs.iter().filter(is_due).collect();
     for student in roster.map(|roster| roster.absent(handed_in.keys())).unwrap_or_default() {
         handed_in.entry(student).or_default();
@@ -84,7 +105,9 @@ fn absences(handed_in: &mut BTreeMap<Student, Vec<usize>>, assignment: &Assignme
     let mut missing = Vec::new();
     for (student, labs) in handed_in.iter() {
         let absent = due.iter().filter(|lab| !labs.contains(&lab.position));
-        missing.extend(absent.map(|&lab| Submission::new(student.clone(), Ok(lab.clone()), Work::Missing)));
+        missing.extend(
+            absent.map(|&lab| Submission::new(student.clone(), Ok(lab.clone()), Work::Missing)),
+        );
     }
     missing
 }

@@ -27,15 +27,27 @@ fn is_number(text: &str) -> bool {
 pub fn parse_download_name(name: &str) -> Option<DownloadName> {
     let student = |name: &str, id: &str| Student { name: name.to_owned(), id: Some(id.to_owned()) };
     if let Some((owner, kind_and_rest)) = name.split_once(MOODLE_MARK) {
-        let (name, id) = owner.rsplit_once('_').filter(|(name, id)| !name.is_empty() && is_number(id))?;
+        let (name, id) =
+            owner.rsplit_once('_').filter(|(name, id)| !name.is_empty() && is_number(id))?;
         let rest = kind_and_rest.split_once('_').map_or("", |(_, rest)| rest);
-        return Some(DownloadName { student: student(name, id), late: false, upload: None, rest: rest.to_owned() });
+        return Some(DownloadName {
+            student: student(name, id),
+            late: false,
+            upload: None,
+            rest: rest.to_owned(),
+        });
     }
     let parts: Vec<_> = name.split('_').collect();
-    let at = (1..parts.len().saturating_sub(2)).find(|&at| is_number(parts[at]) && is_number(parts[at + 1]))?;
+    let at = (1..parts.len().saturating_sub(2))
+        .find(|&at| is_number(parts[at]) && is_number(parts[at + 1]))?;
     let late = at > 1 && parts[at - 1].eq_ignore_ascii_case("late");
     let student = student(&parts[..at - usize::from(late)].join("_"), parts[at]);
-    Some(DownloadName { student, late, upload: Some(parts[at + 1].parse().ok()?), rest: parts[at + 2..].join("_") })
+    Some(DownloadName {
+        student,
+        late,
+        upload: Some(parts[at + 1].parse().ok()?),
+        rest: parts[at + 2..].join("_"),
+    })
 }
 
 pub fn has_extension(name: &str, extension: &str) -> bool {
@@ -60,20 +72,29 @@ pub fn match_lab<'a>(name: &str, labs: &'a [Arc<Lab>]) -> Option<&'a Arc<Lab>> {
         let wanted = loose_id(name);
         labs.iter().find(|lab| lab.id.len() == wanted.len() && loose_id(&lab.id) == wanted)
     };
-    let numbered = || stem(name).strip_suffix(')')?.rsplit_once('(').filter(|(_, copy)| is_number(copy));
+    let numbered =
+        || stem(name).strip_suffix(')')?.rsplit_once('(').filter(|(_, copy)| is_number(copy));
     find(name).or_else(|| find(stem(name))).or_else(|| find(numbered()?.0))
 }
 
 /// The name without the `-1` that Canvas adds to a file that is uploaded again.
 pub fn without_resubmission(name: &str, labs: &[Arc<Lab>]) -> String {
     match stem(name).rsplit_once('-') {
-        Some((first, count)) if is_number(count) && match_lab(name, labs).is_none() => format!("{first}{}", &name[stem(name).len()..]),
+        Some((first, count)) if is_number(count) && match_lab(name, labs).is_none() => {
+            format!("{first}{}", &name[stem(name).len()..])
+        }
         _ => name.to_owned(),
     }
 }
 
 /// What operating systems, editors and version control leave lying about.
 pub fn is_litter(part: &str) -> bool {
-    let is_named = ["__MACOSX", "Thumbs.db", "desktop.ini", "$RECYCLE.BIN", super::handin::MANIFEST].iter().any(|it| it.eq_ignore_ascii_case(part));
-    is_named || (part.starts_with('.') && part != "..") || part.starts_with("~$") || part.ends_with('~')
+    let is_named =
+        ["__MACOSX", "Thumbs.db", "desktop.ini", "$RECYCLE.BIN", super::handin::MANIFEST]
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(part));
+    is_named
+        || (part.starts_with('.') && part != "..")
+        || part.starts_with("~$")
+        || part.ends_with('~')
 }

@@ -18,12 +18,24 @@ fn unusable(student: String, lab: String, reason: String) -> Submission {
     Submission::new(Student::named(student), Err(lab), Work::Unusable(reason))
 }
 
-fn submission([student, lab, sql]: [Option<String>; 3], line: u64, assignment: &Assignment) -> Submission {
+fn submission(
+    [student, lab, sql]: [Option<String>; 3],
+    line: u64,
+    assignment: &Assignment,
+) -> Submission {
     let (student, name) = (student.unwrap_or_default().trim().to_owned(), lab.unwrap_or_default());
-    let lab = if name.trim().is_empty() { assignment.only_lab() } else { match_lab(&name, &assignment.labs) };
+    let lab = if name.trim().is_empty() {
+        assignment.only_lab()
+    } else {
+        match_lab(&name, &assignment.labs)
+    };
     let Some(lab) = lab else {
         let hint = suggestion(&name, assignment.labs.iter().map(|lab| lab.id.as_str()));
-        let reason = if name.is_empty() { "names no `lab`.".into() } else { format!("names `{name}`, which is not a lab of this assignment.{hint}") };
+        let reason = if name.is_empty() {
+            "names no `lab`.".into()
+        } else {
+            format!("names `{name}`, which is not a lab of this assignment.{hint}")
+        };
         return unusable(student, name, format!("Line {line} {reason}"));
     };
     let work = match sql {
@@ -35,7 +47,10 @@ fn submission([student, lab, sql]: [Option<String>; 3], line: u64, assignment: &
 }
 
 /// A line that cannot be read costs that line alone. An error is one of reading the source itself.
-pub fn from_json_lines(source: impl Read, assignment: Assignment) -> impl Iterator<Item = io::Result<Submission>> {
+pub fn from_json_lines(
+    source: impl Read,
+    assignment: Assignment,
+) -> impl Iterator<Item = io::Result<Submission>> {
     let (mut source, mut number) = (decoding(source), 0);
     let mut next = move || loop {
         let mut line = Vec::new();
@@ -68,7 +83,9 @@ fn json_line(line: &str, is_cut: bool, number: u64, assignment: &Assignment) -> 
         Ok(object) => {
             let mut fields = [None, None, None];
             for (name, value) in object {
-                if let Some(at) = FIELDS.iter().position(|field| field.eq_ignore_ascii_case(name.trim())) {
+                if let Some(at) =
+                    FIELDS.iter().position(|field| field.eq_ignore_ascii_case(name.trim()))
+                {
                     fields[at] = text(value);
                 }
             }
@@ -82,16 +99,25 @@ fn json_line(line: &str, is_cut: bool, number: u64, assignment: &Assignment) -> 
         text(serde_json::Deserializer::from_str(rest).into_iter().next()?.ok()?)
     };
     let found = submission([salvage("student"), salvage("lab"), None], number, assignment);
-    let reason = format!("Line {number} is not a JSON object with `student`, `lab` and `sql`: {cause}.");
+    let reason =
+        format!("Line {number} is not a JSON object with `student`, `lab` and `sql`: {cause}.");
     Submission { work: if is_cut { Work::TooLarge } else { Work::Unusable(reason) }, ..found }
 }
 
-pub fn from_csv(source: impl Read, assignment: Assignment) -> Result<impl Iterator<Item = io::Result<Submission>>> {
+pub fn from_csv(
+    source: impl Read,
+    assignment: Assignment,
+) -> Result<impl Iterator<Item = io::Result<Submission>>> {
     let (mut source, mut head) = (decoding(source), Vec::new());
     source.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
-    let separator = find_header(&String::from_utf8_lossy(&head), &FIELDS).map_or(b',', |(separator, _)| separator);
+    let separator = find_header(&String::from_utf8_lossy(&head), &FIELDS)
+        .map_or(b',', |(separator, _)| separator);
     let mut reader = csv::ReaderBuilder::new();
-    let reader = reader.has_headers(false).flexible(true).delimiter(separator).from_reader(io::Cursor::new(head).chain(source));
+    let reader = reader
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(separator)
+        .from_reader(io::Cursor::new(head).chain(source));
     let mut records = reader.into_records();
     let (columns, width) = loop {
         let Some(record) = records.next().transpose()? else {
@@ -104,13 +130,21 @@ pub fn from_csv(source: impl Read, assignment: Assignment) -> Result<impl Iterat
     };
     let row = move |record: csv::StringRecord| {
         let line = record.position().map_or(0, csv::Position::line);
-        let found = submission(columns.map(|at| record.get(at?).map(str::to_owned)), line, &assignment);
+        let found =
+            submission(columns.map(|at| record.get(at?).map(str::to_owned)), line, &assignment);
         // Unquoted SQL is cut at its first separator, and what is left would be graded unfairly.
         match record.iter().skip(width).all(str::is_empty) {
             true => found,
-            false => Submission { work: Work::Unusable(format!("Line {line} has more fields than the header. Put its SQL in double quotes.")), ..found },
+            false => Submission {
+                work: Work::Unusable(format!(
+                    "Line {line} has more fields than the header. Put its SQL in double quotes."
+                )),
+                ..found
+            },
         }
     };
-    let is_blank = |record: &csv::Result<csv::StringRecord>| record.as_ref().is_ok_and(|it| it.iter().all(|field| field.trim().is_empty()));
+    let is_blank = |record: &csv::Result<csv::StringRecord>| {
+        record.as_ref().is_ok_and(|it| it.iter().all(|field| field.trim().is_empty()))
+    };
     Ok(records.filter(move |record| !is_blank(record)).map(move |record| Ok(row(record?))))
 }

@@ -128,7 +128,10 @@ pub enum Command {
         watch: bool,
     },
     /// Zip your answers: for each lab the last that passed, else your draft
-    #[command(alias = "handin", after_help = "Example:\n  sqldrill hand-in --lesson lesson-85 -o answers.zip")]
+    #[command(
+        alias = "handin",
+        after_help = "Example:\n  sqldrill hand-in --lesson lesson-85 -o answers.zip"
+    )]
     HandIn {
         #[command(flatten)]
         assignment: Assignment,
@@ -186,7 +189,9 @@ pub enum Command {
         engine: crate::author::EngineChoice,
     },
     /// Make a student copy with no solutions, or a Gradescope autograder
-    #[command(after_help = "Examples:\n  sqldrill pack my-lesson -o handout\n  sqldrill pack my-lesson --gradescope --wheel sqldrill-*.whl -o autograder.zip")]
+    #[command(
+        after_help = "Examples:\n  sqldrill pack my-lesson -o handout\n  sqldrill pack my-lesson --gradescope --wheel sqldrill-*.whl -o autograder.zip"
+    )]
     Pack {
         /// A lesson file or folder [default: --labs]
         path: Option<PathBuf>,

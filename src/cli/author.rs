@@ -11,8 +11,8 @@ use super::{lesson_error, print, print_json, sound, warn};
 use crate::author::{self, EngineChoice, LabReport, Report};
 use crate::lesson::{Course, Fault};
 use crate::platform;
-use crate::worker::{Pool, Settings};
 use crate::value::text::{count, printable_lines};
+use crate::worker::{Pool, Settings};
 
 pub async fn check(
     shared: &Shared,
@@ -103,7 +103,12 @@ fn strengths(report: &Report) -> String {
     text
 }
 
-pub async fn new(shared: &Shared, path: &Path, sources: &[PathBuf], engine: EngineChoice) -> Result<bool> {
+pub async fn new(
+    shared: &Shared,
+    path: &Path,
+    sources: &[PathBuf],
+    engine: EngineChoice,
+) -> Result<bool> {
     let (name, pool) = (std::path::absolute(path)?, shared.pool());
     let name = name.file_name().context("Name a folder for the lesson.")?.to_string_lossy();
     author::write_folder(path, &author::new_lesson(&name, sources, engine, &pool).await?)?;
@@ -117,20 +122,43 @@ pub async fn new(shared: &Shared, path: &Path, sources: &[PathBuf], engine: Engi
     Ok(true)
 }
 
-pub async fn pack(shared: &Shared, path: Option<PathBuf>, output: &Path, for_gradescope: bool, wheel: Option<&Path>) -> Result<bool> {
-    let course = sound(path.or(shared.labs.clone()).as_deref().map_or_else(Course::builtin, Course::open))?;
-    ensure!(course.labs().all(|lab| !lab.rules.practice), "This is a student copy already. Pack the original.");
+pub async fn pack(
+    shared: &Shared,
+    path: Option<PathBuf>,
+    output: &Path,
+    for_gradescope: bool,
+    wheel: Option<&Path>,
+) -> Result<bool> {
+    let course =
+        sound(path.or(shared.labs.clone()).as_deref().map_or_else(Course::builtin, Course::open))?;
+    ensure!(
+        course.labs().all(|lab| !lab.rules.practice),
+        "This is a student copy already. Pack the original."
+    );
     if for_gradescope {
         let pool = shared.pool();
-        let prepared = futures_util::future::try_join_all(course.labs().map(|lab| pool.prepare(lab))).await;
+        let prepared =
+            futures_util::future::try_join_all(course.labs().map(|lab| pool.prepare(lab))).await;
         prepared.map_err(|faults| lesson_error(&course, &faults))?;
-        let mut file = platform::draft_file(output).with_context(|| format!("cannot write {}", output.display()))?;
+        let mut file = platform::draft_file(output)
+            .with_context(|| format!("cannot write {}", output.display()))?;
         author::autograder(&course, shared.seed, wheel, &mut file)?;
         file.persist(output)?;
-        warn(format!("Wrote {}. It holds the solutions: upload it to Gradescope, and give it to nobody else.", output.display()));
+        warn(format!(
+            "Wrote {}. It holds the solutions: upload it to Gradescope, and give it to nobody else.",
+            output.display()
+        ));
     } else {
-        let pool = Pool::new(Settings { seed: shared.seed.wrapping_add(author::PRACTICE_SEED), ..shared.settings() });
-        author::write_folder(output, &author::student_copy(&course, &pool).await.map_err(|faults| lesson_error(&course, &faults))?)?;
+        let pool = Pool::new(Settings {
+            seed: shared.seed.wrapping_add(author::PRACTICE_SEED),
+            ..shared.settings()
+        });
+        author::write_folder(
+            output,
+            &author::student_copy(&course, &pool)
+                .await
+                .map_err(|faults| lesson_error(&course, &faults))?,
+        )?;
         warn(format!("Wrote {0}. Students open it with: sqldrill --labs {0}", output.display()));
     }
     Ok(true)

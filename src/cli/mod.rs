@@ -77,7 +77,9 @@ async fn dispatch(Cli { lab, command, shared }: Cli) -> Result<bool> {
         }
         Command::Report { results, report } => class::report(&results, &report),
         Command::New { path, from, engine } => author::new(&shared, &path, &from, engine).await,
-        Command::Pack { path, output, gradescope, wheel } => author::pack(&shared, path, &output, gradescope, wheel.as_deref()).await,
+        Command::Pack { path, output, gradescope, wheel } => {
+            author::pack(&shared, path, &output, gradescope, wheel.as_deref()).await
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "sqldrill", &mut script);
@@ -91,19 +93,26 @@ async fn dispatch(Cli { lab, command, shared }: Cli) -> Result<bool> {
 }
 
 async fn workbench(shared: &Shared, lab: Option<&str>) -> Result<bool> {
-    let has_terminal = io::stdin().is_terminal() && io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+    let has_terminal = io::stdin().is_terminal()
+        && io::stdout().is_terminal()
+        && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
     // With a terminal, faults in a lesson are shown in place, so that its author can mend it live.
     let course = if has_terminal { shared.read_course() } else { shared.course()? };
     if shared.labs.as_ref().is_some_and(|path| !path.exists()) {
         return Err(lesson_error(&course, &course.faults));
     }
-    anyhow::ensure!(has_terminal, "The workbench needs a terminal. Without one, use:
+    anyhow::ensure!(
+        has_terminal,
+        "The workbench needs a terminal. Without one, use:
   sqldrill list               to see the labs
   sqldrill show LAB           to read a task
   sqldrill run LAB FILE       to run SQL
-  sqldrill grade LAB FILE     to be graded");
+  sqldrill grade LAB FILE     to be graded"
+    );
     // One worker each for running and grading, and one for a suite that is still being built.
-    crate::tui::run(course, lab, Pool::new(Settings { workers: 3, ..shared.settings() })).await.map(|()| true)
+    crate::tui::run(course, lab, Pool::new(Settings { workers: 3, ..shared.settings() }))
+        .await
+        .map(|()| true)
 }
 
 /// A file, or standard input for `-`.
@@ -111,7 +120,9 @@ fn open(path: &Path) -> Result<Box<dyn Read + Send>> {
     if path == "-" {
         return Ok(Box::new(io::stdin()));
     }
-    Ok(Box::new(std::fs::File::open(path).with_context(|| format!("cannot read {}", path.display()))?))
+    Ok(Box::new(
+        std::fs::File::open(path).with_context(|| format!("cannot read {}", path.display()))?,
+    ))
 }
 
 fn print(text: impl AsRef<str>) -> Result<bool> {

@@ -72,10 +72,17 @@ fn plain(tokens: &Tokens) -> String {
     let is_sequence = tokens.is_phrase(0, "CREATE SEQUENCE");
     let mut edits = Vec::new();
     for at in tokens.all() {
+        if edits.last().is_some_and(|(span, _): &(sql::Span, _)| span.end > at) {
+            continue;
+        }
         let is_noise =
             ["public .", ":: regclass", "USING btree"].iter().any(|it| tokens.is_phrase(at, it));
         if is_noise || (is_sequence && tokens.is_any(at, "AS CACHE")) {
             edits.push((at..at + 2, String::new()));
+        } else if let Some((end, list)) = any_array(tokens, at) {
+            edits.push((at..end, format!("IN ({list})")));
+        } else if tokens.is(at, "jsonb") {
+            edits.push((at..at + 1, "json".into()));
         } else if tokens.is(at, "ONLY") && tokens.follows(at, "TABLE") {
             edits.push((at..at + 1, String::new()));
         } else if at > 1 && tokens.is_call(at - 2, "nextval") {
@@ -85,6 +92,18 @@ fn plain(tokens: &Tokens) -> String {
     tokens.rewrite(
         &edits.iter().map(|(span, text)| (span.clone(), text.as_str())).collect::<Vec<_>>(),
     )
+}
+
+/// pg_dump writes `IN ('a', 'b')` as `= ANY (ARRAY['a'::text, 'b'::text])`, which a DuckDB CHECK
+/// refuses. Gives the end of that, and its constants.
+fn any_array(tokens: &Tokens, at: usize) -> Option<(usize, String)> {
+    let inside = tokens.is_phrase(at, "= ANY (").then(|| tokens.inside(at + 2))?;
+    let constants = inside.clone().filter(|&at| {
+        matches!(tokens.kind(at), Some(sql::TokenKind::String | sql::TokenKind::Number))
+    });
+    let list = constants.map(|at| tokens.text(at)).collect::<Vec<_>>().join(", ");
+    (tokens.is(0, "CREATE") && inside.clone().take(2).any(|at| tokens.is(at, "ARRAY")))
+        .then_some((inside.end + 1, list))
 }
 
 /// Moves `ALTER TABLE t ADD CONSTRAINT` into the CREATE TABLE, where both engines take any kind.

@@ -15,18 +15,44 @@ pub(super) struct BareNumerics {
 
 impl BareNumerics {
     pub fn find(sql: &str) -> Option<Self> {
-        let is_named = |word: &[u8]| word.eq_ignore_ascii_case(b"numeric") || word.eq_ignore_ascii_case(b"decimal");
-        let tokens = sql.as_bytes().windows(7).any(is_named).then(|| Tokens::new(sql, Flavor::DuckDb))?;
-        let is_cast = |at| tokens.follows(at, "::") || (tokens.follows(at, "AS") && tokens.parent(at).is_some_and(|open| tokens.follows(open, "CAST")));
-        let bare = tokens.all().filter(|&at| tokens.is_any(at, "numeric decimal") && is_cast(at) && !tokens.is(at + 1, "("));
+        let is_named = |word: &[u8]| {
+            word.eq_ignore_ascii_case(b"numeric") || word.eq_ignore_ascii_case(b"decimal")
+        };
+        let tokens =
+            sql.as_bytes().windows(7).any(is_named).then(|| Tokens::new(sql, Flavor::DuckDb))?;
+        let is_cast = |at| {
+            tokens.follows(at, "::")
+                || (tokens.follows(at, "AS")
+                    && tokens.parent(at).is_some_and(|open| tokens.follows(open, "CAST")))
+        };
+        let is_column_type = |at: usize| {
+            tokens.is_phrase(0, "CREATE TABLE")
+                && at > 1
+                && tokens.follows(at - 1, "( ,")
+                && tokens.name(at - 1).is_some()
+        };
+        let bare = tokens.all().filter(|&at| {
+            tokens.is_any(at, "numeric decimal")
+                && (is_cast(at) || is_column_type(at))
+                && !tokens.is(at + 1, "(")
+        });
         let edits: Vec<_> = bare.map(|at| (at + 1..at + 1, NUMERIC_SCALE)).collect();
         let places = edits.iter().map(|(span, _)| tokens.bytes(span.clone()).start).collect();
         (!edits.is_empty()).then(|| Self { widened: tokens.rewrite(&edits), places })
     }
 
     pub fn place(&self, error: SqlError) -> SqlError {
-        let back = |offset: usize, &place: &usize| if offset > place { offset.saturating_sub(NUMERIC_SCALE.len()).max(place) } else { offset };
-        SqlError { offset: error.offset.map(|offset| self.places.iter().fold(offset, back)), ..error }
+        let back = |offset: usize, &place: &usize| {
+            if offset > place {
+                offset.saturating_sub(NUMERIC_SCALE.len()).max(place)
+            } else {
+                offset
+            }
+        };
+        SqlError {
+            offset: error.offset.map(|offset| self.places.iter().fold(offset, back)),
+            ..error
+        }
     }
 }
 
@@ -37,7 +63,12 @@ pub fn has_misordered_distinct_on(tokens: &Tokens) -> bool {
         let first = tokens.split(tokens.clause(order + 2), ",").into_iter().next()?;
         let column = first.filter_map(|at| tokens.column_name(at)).next_back()?;
         let is_alias = (at..order).any(|at| tokens.follows(at, "AS") && tokens.is(at, &column));
-        Some(!is_alias && !tokens.inside(at + 2).any(|at| tokens.is(at, &column) || tokens.text(at).parse::<u8>().is_ok()))
+        Some(
+            !is_alias
+                && !tokens
+                    .inside(at + 2)
+                    .any(|at| tokens.is(at, &column) || tokens.text(at).parse::<u8>().is_ok()),
+        )
     };
     tokens.all().any(|at| tokens.is_phrase(at, "DISTINCT ON (") && is_misordered(at) == Some(true))
 }

@@ -131,6 +131,8 @@ impl Sandbox {
             return Ok(());
         }
         let is_duck = schema.flavor == Flavor::DuckDb;
+        // SQLite's AUTOINCREMENT remembers rows that are gone, so a writable copy is always refilled.
+        bench.written |= *writable && !is_duck;
         let is_worn = is_duck && bench.churn.iter().any(|&rows| rows > ROWS_BEFORE_REBUILD);
         let mut resident = match bench.resident.take().filter(|_| !is_worn) {
             Some(resident) => resident,
@@ -258,7 +260,9 @@ impl Sandbox {
             .filter(|_| self.schema.flavor == Flavor::DuckDb && bench.written)
         {
             // Counted twice, since a retry may write the same rows again without showing a change.
-            for (at, rows) in database.0.iter().enumerate().filter(|(at, rows)| resident.0[*at] != **rows) {
+            for (at, rows) in
+                database.0.iter().enumerate().filter(|(at, rows)| resident.0[*at] != **rows)
+            {
                 bench.churn[at] += 2 * rows.len();
             }
             resident.clone_from(&database);

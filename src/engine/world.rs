@@ -28,7 +28,10 @@ pub struct WrittenCase<'a> {
 impl World {
     /// Reads the whole dataset and some of its cases. Rows that break its rules add to `faults`.
     /// A case is held only to the `assume` rules that stay within `tables`, if any are named.
-    pub fn read<'a>(dataset: &Dataset, tables: &[String], cases: impl Iterator<Item = &'a Case>,
+    pub fn read<'a>(
+        dataset: &Dataset,
+        tables: &[String],
+        cases: impl Iterator<Item = &'a Case>,
         faults: &mut Vec<Fault>,
     ) -> Result<(Self, Vec<WrittenCase<'a>>), Fault> {
         let (schema, seeded) = run_schema(dataset)?;
@@ -36,11 +39,15 @@ impl World {
         let broken = |error: super::SqlError| dataset.schema.at.fault(error.message);
         let mut reader = Reader {
             sandbox: Sandbox::open(schema.clone(), true).map_err(broken)?,
-            dataset, assume: dataset.assume.iter().collect(), faults };
+            dataset,
+            assume: dataset.assume.iter().collect(),
+            faults,
+        };
         let visible =
             reader.database(&seeded, &dataset.rows, "The visible rows").map_err(broken)?;
         if !tables.is_empty() {
-            let lab = schema.cut_down(tables.iter().filter_map(|name| schema.position(name)).collect());
+            let lab =
+                schema.cut_down(tables.iter().filter_map(|name| schema.position(name)).collect());
             reader.assume.retain(|rule| lab.covers(&schema, &rule.text));
         }
         let mut written = Vec::new();
@@ -87,10 +94,19 @@ fn run_schema(dataset: &Dataset) -> Result<(Schema, Database), Fault> {
         dump::plain_statements(&dataset.schema.text, dataset.engine);
     let script = Snippet { text, at: dataset.schema.at.clone() };
     let broken = |error: super::SqlError| {
-        script.fault_at(error.offset.unwrap_or(0), format!("The schema does not run: {error}"))
+        script.fault_at(
+            error.offset.unwrap_or(0),
+            format!(
+                "The schema does not run: {error}\nRewrite this statement for {}, or remove it.",
+                dataset.engine_name()
+            ),
+        )
     };
     let mut engine = super::open(dataset.engine, dataset.dialect, Scan::Forward).map_err(broken)?;
-    engine.enforce(false).map_err(broken)?;
+    if dataset.engine == crate::sql::Flavor::Sqlite {
+        // A dump's rows come in any order. Their references are checked once all are in.
+        engine.run("PRAGMA foreign_keys = OFF", OWN).map_err(broken)?;
+    }
     let author = Caller { session: 1, access: Access::Anything };
     for statement in &statements {
         let result = match statement.verb {

@@ -1,6 +1,7 @@
 //! The values that each column may take. Columns that meet draw on one set, so that they match.
 
 use super::facts::{Constants, Facts};
+use super::texts;
 use crate::engine::{Column, Schema};
 use crate::sql::{Flavor, TokenKind, Tokens};
 use crate::value::{Database, Kind, MICROS_PER_DAY as DAY, Value, parse_moment};
@@ -14,7 +15,6 @@ const MORNING: i64 = 9 * HOUR + 1_043 * SECOND;
 /// 1971 to 2200. Anything outside stands for "always" or "never", not for an event.
 const REAL_MOMENTS: std::ops::Range<i64> = 365 * DAY..84_000 * DAY;
 const ORDINARY_VALUES: usize = 12;
-const WORDS: &str = "amber birch cedar dune elm fern grove heath iris jade kelp larch";
 
 /// The values shared by some columns, by index into `values`.
 #[derive(Debug, Default)]
@@ -31,7 +31,7 @@ pub struct Domain {
 }
 
 impl Domain {
-    fn add(&mut self, values: impl IntoIterator<Item = Value>) -> Vec<usize> {
+    pub(super) fn add(&mut self, values: impl IntoIterator<Item = Value>) -> Vec<usize> {
         let mut indexes = Vec::new();
         for value in values {
             let known = self.values.iter().position(|known| *known == value);
@@ -42,7 +42,7 @@ impl Domain {
         indexes
     }
 
-    fn add_boundary(&mut self, values: impl IntoIterator<Item = Value>) {
+    pub(super) fn add_boundary(&mut self, values: impl IntoIterator<Item = Value>) {
         let boundary = self.add(values);
         if !self.boundaries.contains(&boundary) {
             self.boundaries.push(boundary);
@@ -57,12 +57,12 @@ pub struct ColumnValues {
     pub values: Vec<Option<Value>>,
 }
 
-struct Member<'a> {
-    column: &'a Column,
+pub(super) struct Member<'a> {
+    pub column: &'a Column,
     /// What it holds in practice: a text column can hold dates, and an integer a flag.
     kind: Kind,
-    seen: Vec<Value>,
-    constants: Constants,
+    pub seen: Vec<Value>,
+    pub constants: Constants,
     is_identifier: bool,
 }
 
@@ -99,7 +99,7 @@ pub fn domains(
             Kind::Bool => domain.ordinary = domain.add([Value::Bool(false), Value::Bool(true)]),
             kind if kind.is_number() => add_numbers(&mut domain, &class, most_rows),
             kind if kind.is_moment() => add_moments(&mut domain, &class, facts, anchor, most_rows),
-            Kind::Text => add_texts(&mut domain, &class, most_rows),
+            Kind::Text => texts::add(&mut domain, &class, most_rows),
             _ => {
                 domain.ordinary = domain.add(
                     class.iter().flat_map(|it| it.seen.iter().cloned().chain(exotic(it.column))),
@@ -241,7 +241,8 @@ fn add_moments(
     let at = |offsets: Vec<i64>, from: i64| {
         offsets.into_iter().map(move |offset| Value::Timestamp(from + offset))
     };
-    let hours = [9, 15, 24, 33, -9, 0, 47, 10, -15, 57, -39, 81].map(|hour| hour * HOUR + if hour % 24 == 9 { MORNING % HOUR } else { 0 });
+    let hours = [9, 15, 24, 33, -9, 0, 47, 10, -15, 57, -39, 81]
+        .map(|hour| hour * HOUR + if hour % 24 == 9 { MORNING % HOUR } else { 0 });
     let days = [0, 1, 2, -1, 3, -2, 4, 5, -3, 6, 8, 9].map(|day| day * DAY);
     domain.ordinary = domain.add(at(if has_time { hours } else { days }.to_vec(), anchor));
     for &constant in class.iter().flat_map(|it| &it.constants.moments) {
@@ -280,59 +281,7 @@ fn add_moments(
         domain.add(at((0..most_rows as i64).map(|day| (day + 7) * DAY).collect(), anchor));
 }
 
-fn add_texts(domain: &mut Domain, class: &[&Member], most_rows: usize) {
-    let seen: Vec<_> =
-        class.iter().flat_map(|it| it.seen.iter().cloned().chain(enum_labels(it.column))).collect();
-    let words =
-        WORDS.split(' ').map(Value::text).take(if seen.len() < 3 { ORDINARY_VALUES } else { 0 });
-    domain.ordinary = domain.add(seen.iter().cloned().chain(words));
-    let constants: Vec<_> = class.iter().flat_map(|it| &it.constants.texts).collect();
-    if !constants.is_empty() {
-        domain.add_boundary(constants.iter().map(Value::text));
-    }
-    for &length in
-        class.iter().flat_map(|it| &it.constants.numbers).filter(|it| (1.0..300.0).contains(*it))
-    {
-        let length = length as usize;
-        let lengths = [
-            ("A", length),
-            ("B", length),
-            ("C", length),
-            ("D", length + 1),
-            ("E", (length - 1).max(1)),
-        ];
-        domain.add_boundary(lengths.map(|(letter, length)| Value::text(letter.repeat(length))));
-    }
-    if class.iter().any(|it| it.constants.is_tidied) {
-        let samples: Vec<_> = constants
-            .iter()
-            .map(ToString::to_string)
-            .chain(domain.values.iter().map(Value::to_string))
-            .take(3)
-            .collect();
-        for text in samples {
-            domain.add_boundary(
-                [
-                    text.to_uppercase(),
-                    text.to_lowercase(),
-                    format!("{text} "),
-                    format!(" {text}"),
-                    text,
-                ]
-                .map(Value::text),
-            );
-        }
-    }
-    // Spare values keep the shape of a real one, so that they pass the checks that it passes.
-    let model = seen.first().map_or("item".to_owned(), Value::to_string);
-    let numbered = |number: usize| match model.split_once('@') {
-        Some((user, host)) => format!("{user}{number}@{host}"),
-        None => format!("{}{number}", model.trim_end_matches(|c: char| c.is_ascii_digit())),
-    };
-    domain.spare = domain.add((1..=most_rows).map(|number| Value::text(numbered(number))));
-}
-
-fn enum_labels(column: &Column) -> Vec<Value> {
+pub(super) fn enum_labels(column: &Column) -> Vec<Value> {
     let tokens = Tokens::new(&column.declared, Flavor::DuckDb);
     let labels = tokens.all().filter(|&at| tokens.kind(at) == Some(TokenKind::String));
     labels.map(|at| Value::text(tokens.unquoted(at))).collect()

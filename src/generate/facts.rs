@@ -18,7 +18,11 @@ const SECOND: i64 = 1_000_000;
 pub struct Constants {
     pub numbers: Vec<f64>,
     pub texts: Vec<String>,
+    /// LIKE patterns.
+    pub patterns: Vec<String>,
     pub moments: Vec<i64>,
+    /// Its length is tested, so `numbers` are lengths.
+    pub is_measured: bool,
     /// It is passed through LOWER, TRIM or the like, so untidy text is part of the task.
     pub is_tidied: bool,
     pub is_used_as_date: bool,
@@ -51,6 +55,7 @@ impl Facts {
                 Reader { aliases: aliases(&tokens), tokens: &tokens, is_moment: &is_moment };
             segments(&tokens).into_iter().for_each(|segment| reader.read(segment, &mut facts));
         }
+        facts.columns.values_mut().for_each(add_named_months);
         for known in facts.columns.values_mut().filter(|known| known.meets_derived) {
             known.moments.extend(&facts.loose.moments);
             known.numbers.extend(&facts.loose.numbers);
@@ -70,8 +75,12 @@ fn segments(tokens: &Tokens) -> Vec<Span> {
         };
         let joins_two = (tokens.is(at, "AND") && std::mem::take(&mut in_between))
             || tokens.follows(at, "DISTINCT") && tokens.is(at, "FROM");
-        let ends_clause = tokens.is(at, ")") && tokens.is_any(at + 1, "AS") && tokens.follows(start, "WHERE AND OR");
-        if !joins_two && (ends_clause || tokens.is_any(at, BREAKS) || (tokens.is(at, ",") && in_clause())) {
+        let ends_clause = tokens.is(at, ")")
+            && tokens.is_any(at + 1, "AS")
+            && tokens.follows(start, "WHERE AND OR");
+        if !joins_two
+            && (ends_clause || tokens.is_any(at, BREAKS) || (tokens.is(at, ",") && in_clause()))
+        {
             all.push(start..at);
             start = at + 1;
         }
@@ -90,7 +99,7 @@ fn aliases(tokens: &Tokens) -> BTreeMap<String, Vec<String>> {
             if let Some(alias) = tokens.name(last).filter(|_| tokens.follows(last, "AS ) END")) {
                 // What a function is partitioned, ordered or filtered by is not what it returns.
                 let end = tokens.outer(item.clone()).find(|&at| tokens.is_any(at, "OVER FILTER"));
-let value = item.start..end.unwrap_or(last);
+                let value = item.start..end.unwrap_or(last);
                 aliases
                     .entry(alias)
                     .or_default()
@@ -167,15 +176,18 @@ impl Reader<'_> {
             facts.loose.moments.extend(&found.moments);
             facts.loose.numbers.extend(found.numbers.iter().filter(|_| !compares && has("AS")));
         }
-        let is_derived = |at| tokens.column_name(at).is_some() && self.columns(at..at + 1).is_empty();
+        let is_derived =
+            |at| tokens.column_name(at).is_some() && self.columns(at..at + 1).is_empty();
         let meets_derived = compares && segment.clone().any(is_derived);
         for name in &columns {
             let known = facts.columns.entry(name.clone()).or_default();
             known.numbers.extend(&found.numbers);
             known.texts.extend(found.texts.clone());
+            known.patterns.extend(found.patterns.clone());
+            known.is_measured |= has("length char_length len");
             known.moments.extend(&found.moments);
             known.is_tidied |= found.is_tidied;
-known.meets_derived |= meets_derived;
+            known.meets_derived |= meets_derived;
             known.is_used_as_date |= found.is_used_as_date && columns.len() == 1;
         }
         if compares && columns.len() > 1 {
@@ -210,16 +222,18 @@ known.meets_derived |= meets_derived;
                 }
                 Some(TokenKind::String) => match moment(&text) {
                     Some(micros) => found.moments.push(micros),
-                    None if tokens.follows(at, "LIKE ILIKE GLOB") => {
-                        found.texts.extend(like_examples(&text))
-                    }
+                    None if tokens.follows(at, "LIKE ILIKE GLOB") => found.patterns.push(text),
                     None if compares
                         && !text.contains('%')
                         && !tokens.follows(at, "||")
                         && !tokens.is(at + 1, "||") =>
                     {
                         found.numbers.extend(text.parse::<f64>().ok().filter(|it| it.is_finite()));
-                        found.texts.push(text);
+                        // The 'month' of date_trunc('month', day) is no value.
+                        let is_unit = unit(&text).is_some()
+                            && tokens.follows(at, "(")
+                            && !tokens.follows(at - 1, "IN");
+                        found.texts.extend((!is_unit).then_some(text));
                     }
                     None => {}
                 },
@@ -243,6 +257,22 @@ known.meets_derived |= meets_derived;
 fn moment(text: &str) -> Option<i64> {
     let text = text.trim_end_matches(['%', '-', '_']);
     parse_moment(text).or_else(|| parse_moment(&format!("{text}-01")))?.as_micros()
+}
+
+/// A year in one test and a small number in another, as with EXTRACT, may name a month.
+fn add_named_months(known: &mut Constants) {
+    let whole = |range: std::ops::Range<f64>| {
+        known.numbers.iter().filter(move |it| range.contains(it) && it.fract() == 0.0).take(2)
+    };
+    let firsts: Vec<_> = whole(1980.0..2100.0)
+        .flat_map(|year| {
+            whole(1.0..13.0).filter_map(move |month| moment(&format!("{year}-{month:02}")))
+        })
+        .collect();
+    known.moments.splice(
+        0..0,
+        firsts.iter().copied().chain(firsts.iter().copied().filter_map(next_month_if_first)),
+    );
 }
 
 /// The first of a month often stands for the whole month, whose far end matters as much.
@@ -272,16 +302,6 @@ fn interval(text: &str) -> Option<i64> {
     let amount: f64 = words.next()?.parse().ok()?;
     Some((amount.abs() * unit(words.next()?)? as f64) as i64)
         .filter(|length| (1..=40_000 * MICROS_PER_DAY).contains(length))
-}
-
-/// Texts that match a pattern, and texts that nearly do.
-fn like_examples(pattern: &str) -> Vec<String> {
-    let fill = |any: &str| pattern.replace(['%', '*'], any).replace(['_', '?'], "a");
-    let bare = fill("");
-    let mut examples =
-        vec![fill("ab"), format!("{bare}ab"), format!("ab{bare}"), format!("a {bare} b"), bare];
-    examples.retain(|example| !example.is_empty());
-    examples
 }
 
 /// The values that put a column on a boundary once arithmetic has been done to it: for

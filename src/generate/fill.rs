@@ -69,7 +69,12 @@ fn pool(rng: &mut Rng, domain: &Domain, width: usize) -> Vec<usize> {
 }
 
 impl<'a> Filler<'a> {
-    pub fn new(schema: &'a Schema, palette: &'a Palette, rng: &'a mut Rng, start: &Database) -> Self {
+    pub fn new(
+        schema: &'a Schema,
+        palette: &'a Palette,
+        rng: &'a mut Rng,
+        start: &Database,
+    ) -> Self {
         let spread = pick(rng, &[2, 3, 3, 4, 6]);
         let pools = (palette.domains.iter())
             .map(|domain| {
@@ -94,7 +99,11 @@ impl<'a> Filler<'a> {
         let (copy_rate, favoured_parents) =
             (pick(rng, &[0.1, 0.3, 0.5]), pick(rng, &[2, 3, 4, 6, 100]));
         let seeded = start.0.iter().map(Vec::len).collect();
-Self { schema, palette, seeded, pools,
+        Self {
+            schema,
+            palette,
+            seeded,
+            pools,
             null_rates,
             copy_rate,
             favoured_parents,
@@ -170,13 +179,23 @@ Self { schema, palette, seeded, pools,
         let columns = &self.schema.tables[table].columns;
         let mut row: Row =
             (0..columns.len()).map(|at| self.cell(table, at, false)).collect::<Option<_>>()?;
-        let shared = |other: usize| columns.iter().filter(|it| self.schema.tables[other].position(&it.name).is_some()).count();
-        let twin = (0..table).filter(|&other| shared(other) >= 3).max_by_key(|&other| shared(other));
+        let shared = |other: usize| {
+            columns
+                .iter()
+                .filter(|it| self.schema.tables[other].position(&it.name).is_some())
+                .count()
+        };
+        let twin =
+            (0..table).filter(|&other| shared(other) >= 3).max_by_key(|&other| shared(other));
         let (from, rows) = match self.rng.f64() {
             _ if lean_on_samples => (table, &self.palette.samples.0[table][..]),
-            _ if self.seeded[table] > 0 && self.rng.f64() < 0.4 => (table, &database.0[table][..self.seeded[table].min(database.0[table].len())]),
+            _ if self.seeded[table] > 0 && self.rng.f64() < 0.4 => {
+                (table, &database.0[table][..self.seeded[table].min(database.0[table].len())])
+            }
             // A staged row and its stored twin, alike in all but one column, are what a load turns on.
-            chance if let Some(twin) = twin.filter(|_| chance > 0.65) => (twin, &database.0[twin][..]),
+            chance if let Some(twin) = twin.filter(|_| chance > 0.65) => {
+                (twin, &database.0[twin][..])
+            }
             chance if chance >= self.copy_rate => return Some(row),
             _ => {
                 let from =
@@ -200,11 +219,21 @@ Self { schema, palette, seeded, pools,
                     legal.iter().flatten().any(|it| *it == model[source])
                 };
             // NULL beside 0, in rows that are otherwise alike, is what tells them apart.
-            let zero = legal.iter().flatten().find(|it| it.as_f64() == Some(0.0)).filter(|_| !column.not_null);
+            let zero = legal
+                .iter()
+                .flatten()
+                .find(|it| it.as_f64() == Some(0.0))
+                .filter(|_| !column.not_null);
             match zero {
-                Some(zero) if model[source].is_null() && self.rng.f64() < 0.3 => row[at] = zero.clone(),
-                Some(zero) if model[source].same(zero) && self.rng.f64() < 0.3 => row[at] = Value::Null,
-                _ if fits && at != changed && self.rng.f64() >= change_rate => row[at] = model[source].clone(),
+                Some(zero) if model[source].is_null() && self.rng.f64() < 0.3 => {
+                    row[at] = zero.clone()
+                }
+                Some(zero) if model[source].same(zero) && self.rng.f64() < 0.3 => {
+                    row[at] = Value::Null
+                }
+                _ if fits && at != changed && self.rng.f64() >= change_rate => {
+                    row[at] = model[source].clone()
+                }
                 _ => {}
             }
         }

@@ -56,9 +56,7 @@ impl Forge {
         let schema =
             Arc::new(entangled(&whole.schema, &lab_schema, &[&repairs[..], &assume].concat()));
         // A statement that names no table of the dataset works on the repair's own helper tables.
-        let applies = |sql: &String| {
-            schema.covers(&whole.schema, sql)
-        };
+        let applies = |sql: &String| schema.covers(&whole.schema, sql);
         repairs.retain(applies);
         assume.retain(applies);
 
@@ -89,7 +87,8 @@ impl Forge {
             repair: repair.transpose().map_err(broken)?,
             row_checks: Vec::new(),
             rng: Rng::with_seed(seed),
-            made: 0, seeds: vec![],
+            made: 0,
+            seeds: vec![],
             last_problem: None,
             schema,
             lab_schema,
@@ -154,15 +153,14 @@ impl Forge {
 
     /// The `assume` rules that can be checked on the lab's tables alone.
     pub fn lab_rules(&self) -> Vec<String> {
-        let is_within = |sql: &&String| {
-            self.lab_schema.covers(&self.schema, sql)
-        };
+        let is_within = |sql: &&String| self.lab_schema.covers(&self.schema, sql);
         self.assume.iter().filter(is_within).cloned().collect()
     }
 
     /// Makes later databases denser in rows like these, which get past the solution's filters.
     pub fn add_seed(&mut self, database: &Database) {
-        self.seeds.push(without_orphans(&self.schema, self.schema.take_from(&self.lab_schema, database)));
+        self.seeds
+            .push(without_orphans(&self.schema, self.schema.take_from(&self.lab_schema, database)));
     }
 
     pub fn seed_count(&self) -> usize {
@@ -216,8 +214,8 @@ impl Forge {
             .filter(|_| is_edge)
             .and_then(|at| self.schema.position(&self.lab_schema.tables[at].name));
         // On DuckDB a run costs much the same whatever the rows, so its few databases are larger.
-let scale = if self.schema.flavor == Flavor::DuckDb { 2 } else { 1 };
-let usual = scale * SIZES[self.made % SIZES.len()];
+        let scale = if self.schema.flavor == Flavor::DuckDb { 2 } else { 1 };
+        let usual = scale * SIZES[self.made % SIZES.len()];
         let size = if self.made % 3 == 2 { usual.max(3 * self.largest_threshold) } else { usual };
         let size_of = |table| match self.rng.u32(..20) {
             _ if self.made < 2 => self.made,
@@ -320,8 +318,6 @@ fn remove_offenders(
         }
     }
 }
-
-
 
 /// The lab's tables, and all that `rules` name together with one of them.
 fn entangled(whole: &Schema, lab: &Schema, rules: &[String]) -> Schema {

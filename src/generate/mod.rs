@@ -8,6 +8,7 @@ mod goals;
 mod mutants;
 mod probes;
 mod shrink;
+mod texts;
 
 pub use forge::{Forge, is_legal};
 pub use goals::goals;

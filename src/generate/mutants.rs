@@ -63,7 +63,8 @@ const WRAPPERS: &str = "COALESCE IFNULL NULLIF LOWER UPPER TRIM ABS ROUND";
 
 pub fn mutants(solution: &str, schema: &Schema, rules: &Rules) -> Vec<String> {
     let tokens = Tokens::new(solution, schema.flavor);
-    let has_keyless_table = schema.tables.iter().any(|table| table.unique.is_empty() && tokens.mentions(&table.name));
+    let has_keyless_table =
+        schema.tables.iter().any(|table| table.unique.is_empty() && tokens.mentions(&table.name));
     let rows_may_repeat = has_keyless_table || (rules.key.is_empty() && rules.writes.is_empty());
     let mut mutator = Mutator { tokens: &tokens, made: Vec::new(), rows_may_repeat };
     for at in tokens.all() {
@@ -125,7 +126,9 @@ impl Mutator<'_> {
             "SELECT" if tokens.parent(at).is_none() && self.is_plain_select(at) => {
                 self.replace(at..at + 1, "SELECT DISTINCT")
             }
-            "UNION" if tokens.is(at + 1, "ALL") && self.rows_may_repeat => self.replace(at..at + 2, "UNION"),
+            "UNION" if tokens.is(at + 1, "ALL") && self.rows_may_repeat => {
+                self.replace(at..at + 2, "UNION")
+            }
             "UNION" if !tokens.is(at + 1, "ALL") => self.replace(at..at + 1, "UNION ALL"),
             "JOIN" if !tokens.follows(at, "LEFT RIGHT FULL OUTER INNER CROSS") => {
                 self.replace(at..at + 1, "LEFT JOIN")
@@ -184,7 +187,7 @@ impl Mutator<'_> {
                     self.edit(&[(at..at + 1, "RANK"), (before.end..last.end, "")])
                 }
                 _ if self.rows_may_repeat => self.replace(at..at + 1, "RANK"),
-_ => {}
+                _ => {}
             }
         }
     }
@@ -193,11 +196,18 @@ _ => {}
     fn null_as_zero(&mut self, at: usize, schema: &Schema) {
         let tokens = self.tokens;
         let is_measure = |name: String| {
-            let mut columns = schema.tables.iter().filter_map(|table| Some(&table.columns[table.position(&name)?]));
-            !name.ends_with("id") && columns.any(|column| column.kind.is_number() && !column.not_null)
+            let mut columns = schema
+                .tables
+                .iter()
+                .filter_map(|table| Some(&table.columns[table.position(&name)?]));
+            !name.ends_with("id")
+                && columns.any(|column| column.kind.is_number() && !column.not_null)
         };
         let is_qualified = at >= 3 && tokens.is(at - 2, ".") && tokens.is(at + 4, ".");
-        if is_qualified && tokens.is_phrase(at, "IS DISTINCT FROM") && tokens.name(at - 1).is_some_and(is_measure) {
+        if is_qualified
+            && tokens.is_phrase(at, "IS DISTINCT FROM")
+            && tokens.name(at - 1).is_some_and(is_measure)
+        {
             let (left, right) = (tokens.source(at - 3..at), tokens.source(at + 3..at + 6));
             self.replace(at - 3..at + 6, &format!("COALESCE({left}, 0) <> COALESCE({right}, 0)"));
         }

@@ -116,9 +116,11 @@ fn tie_breakers(
 
 /// The columns that rows are grouped, made distinct or united by, with and without their qualifiers.
 fn grouping_columns(tokens: &Tokens) -> Vec<String> {
-    let lists = tokens
-        .all()
-        .filter(|&at| tokens.is_phrase(at, "GROUP BY") || tokens.is_phrase(at, "SELECT DISTINCT") || (tokens.is(at + 1, "SELECT") && tokens.is_any(at, "UNION ALL")));
+    let lists = tokens.all().filter(|&at| {
+        tokens.is_phrase(at, "GROUP BY")
+            || tokens.is_phrase(at, "SELECT DISTINCT")
+            || (tokens.is(at + 1, "SELECT") && tokens.is_any(at, "UNION ALL"))
+    });
     let mut names = Vec::new();
     for at in
         lists.flat_map(|at| tokens.clause(at + 2)).filter(|&at| tokens.column_name(at).is_some())

@@ -49,7 +49,8 @@ pub fn build(lab: &Lab, seed: u64) -> (Option<Grader>, Audit) {
 fn try_build(lab: &Lab, seed: u64, audit: &mut Audit) -> Result<Grader, Fault> {
     let usable =
         lab.dataset.cases.iter().filter(|case| lab.solution.is_some() || !case.expected.is_empty());
-    let (whole, cases) = World::read(&lab.dataset, &lab.tables, usable.chain(&lab.cases), &mut audit.fatal)?;
+    let (whole, cases) =
+        World::read(&lab.dataset, &lab.tables, usable.chain(&lab.cases), &mut audit.fatal)?;
     let has_all_rows = audit.fatal.is_empty();
     let world = whole.cut_down(&lab.tables, &lab.at.child("tables"))?;
     let rules = checked_targets(lab, &world.schema, &mut audit.fatal)?;
@@ -215,9 +216,7 @@ impl Builder<'_> {
             let judge = &mut *self.judge;
             judge.spec.probes =
                 probes(&solution.text, judge.spec.schema.flavor, &Doubt::ALL, |sql| {
-                    judge.admit(sql).is_ok_and(|entry| {
-                        judge.runs(&entry, visible)
-                    })
+                    judge.admit(sql).is_ok_and(|entry| judge.runs(&entry, visible))
                 });
             judge.admit_references().map_err(|error| solution.at.fault(error.message))?;
             let names =
@@ -454,9 +453,11 @@ impl Builder<'_> {
             .filter(|at| size(at) <= SMALL_ROWS && self.trials[*at].scan == Scan::Forward)
             .collect();
         telling.sort_by_key(|at| std::cmp::Reverse(size(at)));
-        let (generated, written): (Vec<_>, Vec<_>) = telling.into_iter().partition(|at| self.trials[*at].origin == Origin::Generated);
+        let (generated, written): (Vec<_>, Vec<_>) =
+            telling.into_iter().partition(|at| self.trials[*at].origin == Origin::Generated);
         let largest = [generated, written].map(|trials| trials.into_iter().take(TELLING_OF_EACH));
-        let mut telling: Vec<_> = largest.into_iter().flatten().chain(selection.witnesses).collect();
+        let mut telling: Vec<_> =
+            largest.into_iter().flatten().chain(selection.witnesses).collect();
         telling.sort_unstable();
         telling.dedup();
         Ok((telling, selection.weakness))

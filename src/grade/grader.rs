@@ -12,6 +12,9 @@ use crate::engine::{ErrorKind, Scan, SqlError};
 use crate::generate::{is_legal, shrink};
 use crate::value::Database;
 
+/// How a finding begins when it is about the visible rows, and not about the counterexample.
+pub const ON_VISIBLE_ROWS: &str = "On the visible rows:";
+
 /// Told which answer the work is for, and whether it is grading it or explaining its failure.
 pub type Meter<'a> = &'a dyn Fn(Option<(usize, bool)>);
 
@@ -212,11 +215,13 @@ impl Grader {
                 it.code < Code::KnownMistake && findings.iter().all(|known| known.code != it.code)
             };
             let mut more: Vec<_> = visible.findings.into_iter().filter(is_news).collect();
-more.dedup_by_key(|it| it.code);
-            findings.extend(more.into_iter().map(|it| Finding {
-                message: format!("On the visible rows: {}", it.message),
-                ..it
-            }));
+            more.dedup_by_key(|it| it.code);
+            findings.extend(
+                more.into_iter().map(|it| Finding {
+                    message: format!("{ON_VISIBLE_ROWS} {}", it.message),
+                    ..it
+                }),
+            );
         }
         let does_not_run = index == 0
             && candidate.failed.as_ref().is_some_and(|(_, conduct)| conduct.error.is_some());

@@ -9,6 +9,7 @@ use crate::value::text::{nearest, suggestion};
 const BY_MESSAGE: &[(&str, &str)] = &[
     ("name to_char", "DuckDB has no to_char. Use strftime(day, '%Y-%m'), or date_trunc."),
     ("name to_date", "DuckDB has no to_date. Cast, or use strptime(text, '%d/%m/%Y')."),
+    ("\"overlaps\"", "DuckDB has no OVERLAPS. Compare the starts and ends."),
     ("name btrim", "Use trim."),
     ("name every", "Use bool_and."),
     ("name serial", "Use a sequence and DEFAULT nextval('name')."),
@@ -76,7 +77,9 @@ pub fn error_findings(error: &SqlError, answer: &str, schema: &Schema) -> Vec<Fi
     if code == Code::SqlError
         && let Some((advice, at)) = advice(&message, error.offset, answer, schema)
     {
-        message = format!("{}. {}", message.trim_end_matches(['.', '!']), advice.trim()).trim_end().to_owned();
+        message = format!("{}. {}", message.trim_end_matches(['.', '!']), advice.trim())
+            .trim_end()
+            .to_owned();
         offset = at.or(offset);
     }
     let place =
@@ -122,7 +125,16 @@ fn advice(
     {
         return Some(("There is an invisible space here, pasted from a document. Type a plain one in its place.".into(), Some(at)));
     }
-    if schema.flavor == Flavor::Sqlite && is_syntax {
+    let quoted = tokens
+        .all()
+        .find(|&at| start(at) == offset && tokens.kind(at) == Some(TokenKind::QuotedName));
+    if let Some(at) = quoted.filter(|_| lower.contains("not found")) {
+        return Some((
+            format!("Double quotes name a column. For text, write '{}'.", tokens.unquoted(at)),
+            None,
+        ));
+    }
+    if schema.flavor == Flavor::Sqlite && (is_syntax || lower.ends_with("column: interval")) {
         if let Some(at) = tokens
             .all()
             .find(|&at| tokens.is_phrase(at, "ON CONFLICT"))
@@ -184,4 +196,3 @@ fn advice(
         Some((format!("Did you mean {keyword} for `{}`?", tokens.text(at)), start(at)))
     })
 }
-

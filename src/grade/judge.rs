@@ -147,8 +147,13 @@ impl Judge {
     pub fn runs(&mut self, entry: &Entry, visible: &Database) -> bool {
         self.sandbox.set_impatient(true);
         let empty = Database::empty(visible.0.len());
-        let mut databases = [&empty, visible].into_iter().filter(|rows| rows.row_count() <= SMALL_ROWS);
-        let runs = databases.any(|rows| self.observe(entry, rows, Scan::Forward, Retry::Never).error.is_none_or(|it| it.kind != ErrorKind::Other));
+        let mut databases =
+            [&empty, visible].into_iter().filter(|rows| rows.row_count() <= SMALL_ROWS);
+        let runs = databases.any(|rows| {
+            self.observe(entry, rows, Scan::Forward, Retry::Never)
+                .error
+                .is_none_or(|it| it.kind != ErrorKind::Other)
+        });
         self.sandbox.set_impatient(false);
         runs
     }

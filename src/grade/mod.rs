@@ -15,11 +15,11 @@ mod verdict;
 
 pub use build::{Audit, Pin, build};
 pub use diff::{Comparison, RowPair};
-pub use grader::{Grader, Meter};
+pub use grader::{Grader, Meter, ON_VISIBLE_ROWS};
+pub use ruling::WEAK_NOTE;
 pub use run::{
     Change, LoadStory, NamedTable, RunOutput, RunRequest, Runner, TableStory, plan_text, tally,
 };
-pub use ruling::WEAK_NOTE;
 pub use select::Strength;
 pub use suite::{DEFAULT_SEED, Expected, Origin, Suite, Trial};
 pub use verdict::{Check, CheckState, Code, Counterexample, Finding, Grade, Verdict};

@@ -150,7 +150,9 @@ impl<'a> Ruling<'a> {
         if self.left_open {
             notes.push("A transaction was left open, and was rolled back.".into());
         }
-        if self.suite.spec.schema.dialect.is_some() && postgres::has_misordered_distinct_on(&self.tokens) {
+        if self.suite.spec.schema.dialect.is_some()
+            && postgres::has_misordered_distinct_on(&self.tokens)
+        {
             notes.push("PostgreSQL would refuse this: there, ORDER BY must start with the DISTINCT ON columns.".into());
         }
         if self.script.text.contains('\u{fffd}') {
@@ -159,12 +161,7 @@ impl<'a> Ruling<'a> {
         if rules.practice {
             notes.push("This is a practice copy: final grading uses more data.".into());
         }
-        notes.extend(
-            self.suite
-                .weakness
-                .iter()
-                .map(|reason| format!("{WEAK_NOTE} {reason}")),
-        );
+        notes.extend(self.suite.weakness.iter().map(|reason| format!("{WEAK_NOTE} {reason}")));
         notes
     }
 

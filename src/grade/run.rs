@@ -182,6 +182,11 @@ impl Runner {
         let writes = script.statements.iter().any(|statement| statement.verb != Verb::Read);
         if writes && !request.plan && !request.watch.is_empty() {
             output.story = Some(story(&mut self.sandbox, &script, before, &request.watch)?);
+        } else if writes && !request.plan && output.results.is_empty() {
+            // Outside a lab, dropping a table is no fault: there is just no story to tell.
+            output.story = story(&mut self.sandbox, &script, before, &[])
+                .ok()
+                .filter(|it| !it.tables.is_empty());
         }
         Ok(())
     }

@@ -10,7 +10,6 @@ use crate::lesson::Mistake;
 use crate::sql::Flavor;
 use crate::value::{Database, Table};
 
-
 const MOST_GOALS: usize = 40;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -99,10 +98,14 @@ pub fn select(
         };
         let is_edge = attempt < forge.edge_cases();
         let is_dull = is_dull(judge, &database, &output);
-        if !is_edge && forge.seed_count() < budget.seeds && let Some(seed) = productive_core(judge, &database, &output) {
-forge.add_seed(&seed);
-}
-        let trial = Trial { origin: Origin::Generated, database, scan, expected: Expected::Rows(output) };
+        if !is_edge
+            && forge.seed_count() < budget.seeds
+            && let Some(seed) = productive_core(judge, &database, &output)
+        {
+            forge.add_seed(&seed);
+        }
+        let trial =
+            Trial { origin: Origin::Generated, database, scan, expected: Expected::Rows(output) };
         let caught = caught(judge, &alive, &trial);
         // Some databases with nothing to return are needed, to catch an answer that returns too much.
         let is_wanted =
@@ -134,8 +137,12 @@ fn suspects(judge: &mut Judge, mistakes: &[Mistake], visible: &Database) -> Vec<
     let spec = &judge.spec;
     let mut all: Vec<_> = mistakes.iter().map(|it| (it.sql.text.clone(), Role::Mistake)).collect();
     if let Some(solution) = &spec.solution {
-        all.extend(mutants(solution, &spec.schema, &spec.rules).into_iter().map(|sql| (sql, Role::Mutant)));
-        all.extend(goals(solution, &spec.schema).into_iter().take(MOST_GOALS).map(|sql| (sql, Role::Goal)));
+        all.extend(
+            mutants(solution, &spec.schema, &spec.rules).into_iter().map(|sql| (sql, Role::Mutant)),
+        );
+        all.extend(
+            goals(solution, &spec.schema).into_iter().take(MOST_GOALS).map(|sql| (sql, Role::Goal)),
+        );
     }
     let admit = |(sql, role): (String, Role)| {
         let entry = judge.admit(&sql).ok()?;
@@ -162,14 +169,21 @@ fn caught(judge: &mut Judge, suspects: &[Suspect], trial: &Trial) -> Vec<bool> {
 
 /// The fewest rows of a database on which the solution does more than it does on none.
 fn productive_core(judge: &mut Judge, database: &Database, output: &[Table]) -> Option<Database> {
-    let idle = judge.reference(&Database::empty(database.0.len()), Scan::Forward, Retry::Never).ok()?;
-    let is_productive = |judge: &Judge, rows: &Database, output: &[Table]| !is_dull(judge, rows, output) && !same_tables(output, &idle);
+    let idle =
+        judge.reference(&Database::empty(database.0.len()), Scan::Forward, Retry::Never).ok()?;
+    let is_productive = |judge: &Judge, rows: &Database, output: &[Table]| {
+        !is_dull(judge, rows, output) && !same_tables(output, &idle)
+    };
     if !is_productive(judge, database, output) {
         return None;
     }
     let cores = shrink(&judge.spec.schema.clone(), database, vec![0], |rows, all| {
         let output = judge.reference(rows, Scan::Forward, Retry::Never);
-        if output.is_ok_and(|output| is_productive(judge, rows, &output)) { all.to_vec() } else { vec![] }
+        if output.is_ok_and(|output| is_productive(judge, rows, &output)) {
+            all.to_vec()
+        } else {
+            vec![]
+        }
     });
     cores.into_iter().next().map(|(core, _)| core)
 }

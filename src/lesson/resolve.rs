@@ -117,7 +117,7 @@ impl Resolver {
         };
         Some(Lab {
             lesson: lesson.file.id.clone(),
-position: 0,
+            position: 0,
             course: lesson.course.clone(),
             title: written.title.unwrap_or_else(|| written.id.clone()),
             id: written.id,

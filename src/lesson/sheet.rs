@@ -1,7 +1,7 @@
 //! Written rows, CSV or inline, as tables.
 
-use super::{Fault, RowSource, Rows, Snippet, Spot, spelling};
 pub use super::spelling::AMBIGUOUS;
+use super::{Fault, RowSource, Rows, Snippet, Spot, spelling};
 use crate::value::text::{count, suggestion};
 use crate::value::{Kind, Row, Table, Value};
 
@@ -112,7 +112,15 @@ pub fn read_csv(csv: &Snippet, names: &[&str]) -> Result<Sheet, Fault> {
     let mut sheet = Sheet { table, origin, places: vec![], is_inline: false, separator };
     let named: Vec<usize> = (0..header.len()).filter(|&at| !name(&header[at]).is_empty()).collect();
     let width = named.last().map_or(0, |last| last + 1);
+    // A header typed as `id, status` says that the space after each separator is not data.
+    let is_spaced = header.len() > 1
+        && header[1..].iter().all(|it| it.as_text().is_some_and(|it| it.starts_with(' ')));
     for (line, mut row) in records {
+        for cell in row.iter_mut().skip(1).filter(|_| is_spaced) {
+            if let Some(text) = cell.as_text().and_then(|text| text.strip_prefix(' ')) {
+                *cell = if ["", "NULL"].contains(&text) { Value::Null } else { Value::text(text) };
+            }
+        }
         let has_stray = (0..row.len()).any(|at| !row[at].is_null() && !named.contains(&at));
         if has_stray || row.len() < width {
             let (has, wants) = (count(row.len(), "field"), count(named.len(), "column"));

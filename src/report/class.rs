@@ -48,38 +48,73 @@ impl Class {
 
     pub(super) fn add(&mut self, record: &Record) {
         let Some(worth) = record.points.filter(|_| !record.student.is_empty()) else {
-            self.strays.extend(record.findings.iter().map(|finding| format!("{} {}", record.student, finding.message).trim().to_owned()));
+            self.strays.extend(record.findings.iter().map(|finding| {
+                format!("{} {}", record.student, finding.message).trim().to_owned()
+            }));
             return;
         };
         let next = self.labs.len();
-        let (lab, _) = *self.labs.entry((record.position, record.lab.clone())).or_insert((next, worth));
+        let (lab, _) =
+            *self.labs.entry((record.position, record.lab.clone())).or_insert((next, worth));
         let group = record.findings.first().map(|_| self.group(lab, record));
         let marks = self.students.entry(record.who()).or_default();
         marks.resize(marks.len().max(lab + 1), None);
-        let mark = Mark { verdict: record.verdict, score: record.score, late: record.late, group, repeated: false };
+        let mark = Mark {
+            verdict: record.verdict,
+            score: record.score,
+            late: record.late,
+            group,
+            repeated: false,
+        };
         marks[lab] = Some(match marks[lab] {
             None => mark,
             Some(known) if known.verdict == Verdict::Missing => mark,
             Some(known) if mark.verdict == Verdict::Missing => known,
-            Some(known) => Mark { repeated: true, ..if outranks((mark.score, mark.verdict), (known.score, known.verdict)) { mark } else { known } },
+            Some(known) => Mark {
+                repeated: true,
+                ..if outranks((mark.score, mark.verdict), (known.score, known.verdict)) {
+                    mark
+                } else {
+                    known
+                }
+            },
         });
     }
 
     fn group(&mut self, lab: usize, record: &Record) -> usize {
-        let code = record.findings.first().map(|finding| finding.code).filter(|_| record.mistake.is_none());
+        let code = record
+            .findings
+            .first()
+            .map(|finding| finding.code)
+            .filter(|_| record.mistake.is_none());
         let sample_key = (record.student.clone(), record.answer.clone().unwrap_or_default());
-        let index = *self.group_indexes.entry((lab, record.behaviour.clone(), code)).or_insert(self.groups.len());
+        let index = *self
+            .group_indexes
+            .entry((lab, record.behaviour.clone(), code))
+            .or_insert(self.groups.len());
         if self.groups.get(index).is_none_or(|group| sample_key < group.sample_key) {
-            let label = record.mistake.clone().unwrap_or_else(|| code.map_or("went wrong", deed).to_owned());
-            let group = Group { label, sample: self.keeps_samples.then(|| Box::new(record.clone())), sample_key };
+            let label = record
+                .mistake
+                .clone()
+                .unwrap_or_else(|| code.map_or("went wrong", deed).to_owned());
+            let group = Group {
+                label,
+                sample: self.keeps_samples.then(|| Box::new(record.clone())),
+                sample_key,
+            };
             self.groups.splice(index..(index + 1).min(self.groups.len()), [group]);
         }
         index
     }
 
     /// A student's marks in the order of the labs, each with its lab and that lab's points.
-    pub(super) fn marks<'a>(&'a self, marks: &'a [Option<Mark>]) -> impl Iterator<Item = (&'a LabKey, f64, Option<Mark>)> {
-        self.labs.iter().map(|(lab, &(index, worth))| (lab, worth, marks.get(index).copied().flatten()))
+    pub(super) fn marks<'a>(
+        &'a self,
+        marks: &'a [Option<Mark>],
+    ) -> impl Iterator<Item = (&'a LabKey, f64, Option<Mark>)> {
+        self.labs
+            .iter()
+            .map(|(lab, &(index, worth))| (lab, worth, marks.get(index).copied().flatten()))
     }
 
     pub(super) fn earned(&self, marks: &[Option<Mark>]) -> f64 {
@@ -92,13 +127,17 @@ impl Class {
 
     /// Each student's mark on a lab, by its index.
     pub(super) fn column(&self, lab: usize) -> impl Iterator<Item = (&Student, Mark)> {
-        self.students.iter().filter_map(move |(student, marks)| Some((student, (*marks.get(lab)?)?)))
+        self.students
+            .iter()
+            .filter_map(move |(student, marks)| Some((student, (*marks.get(lab)?)?)))
     }
 
     /// A lab's groups of wrong answers, largest first, each with its students.
     pub(super) fn wrong_answers(&self, lab: usize) -> Vec<(usize, Vec<&Student>)> {
         let mut groups: BTreeMap<usize, Vec<_>> = BTreeMap::new();
-        for (student, group) in self.column(lab).filter_map(|(student, mark)| Some((student, mark.group?))) {
+        for (student, group) in
+            self.column(lab).filter_map(|(student, mark)| Some((student, mark.group?)))
+        {
             groups.entry(group).or_default().push(student);
         }
         let mut groups: Vec<_> = groups.into_iter().collect();
@@ -109,30 +148,69 @@ impl Class {
     pub(super) fn repeats(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         for (student, marks) in &self.students {
-            let repeated = self.marks(marks).filter(|(.., mark)| mark.is_some_and(|mark| mark.repeated));
-            warnings.extend(repeated.map(|((_, lab), ..)| format!("{} has more than one answer to {lab}. The best one counts.", student.name)));
+            let repeated =
+                self.marks(marks).filter(|(.., mark)| mark.is_some_and(|mark| mark.repeated));
+            warnings.extend(repeated.map(|((_, lab), ..)| {
+                format!("{} has more than one answer to {lab}. The best one counts.", student.name)
+            }));
         }
         warnings
     }
 
     pub fn summary(&self) -> String {
-        let verdicts = [Verdict::Pass, Verdict::Fail, Verdict::Error, Verdict::Limit, Verdict::Missing];
-        let header: Vec<_> = ["lab"].into_iter().chain(verdicts.map(Verdict::word)).chain(["commonest fault"]).map(str::to_owned).collect();
+        let verdicts =
+            [Verdict::Pass, Verdict::Fail, Verdict::Error, Verdict::Limit, Verdict::Missing];
+        let header: Vec<_> = ["lab"]
+            .into_iter()
+            .chain(verdicts.map(Verdict::word))
+            .chain(["commonest fault"])
+            .map(str::to_owned)
+            .collect();
         let row = |((_, id), &(lab, _)): (&LabKey, &(usize, f64))| {
-            let tally = |verdict| (self.column(lab).filter(|(_, mark)| mark.verdict == verdict).count().to_string(), true);
-            let commonest = self.wrong_answers(lab).first().map(|(group, students)| format!("{} {}", students.len(), self.groups[*group].label));
+            let tally = |verdict| {
+                (
+                    self.column(lab)
+                        .filter(|(_, mark)| mark.verdict == verdict)
+                        .count()
+                        .to_string(),
+                    true,
+                )
+            };
+            let commonest = self.wrong_answers(lab).first().map(|(group, students)| {
+                format!("{} {}", students.len(), self.groups[*group].label)
+            });
             let text = |text: &str| (shorten(&printable(text), 48), false);
-            [text(id)].into_iter().chain(verdicts.map(tally)).chain([text(&commonest.unwrap_or_default())]).collect()
+            [text(id)]
+                .into_iter()
+                .chain(verdicts.map(tally))
+                .chain([text(&commonest.unwrap_or_default())])
+                .collect()
         };
         let labs = grid::lines(&header, &self.labs.iter().map(row).collect::<Vec<_>>()).join("\n");
-        let total = |(student, marks): (&Student, &Vec<_>)| vec![(shorten(&printable(&student.name), 48), false), (points(self.earned(marks)), true)];
-        let students = grid::lines(&["student".into(), "points".into()], &self.students.iter().map(total).collect::<Vec<_>>()).join("\n");
+        let total = |(student, marks): (&Student, &Vec<_>)| {
+            vec![
+                (shorten(&printable(&student.name), 48), false),
+                (points(self.earned(marks)), true),
+            ]
+        };
+        let students = grid::lines(
+            &["student".into(), "points".into()],
+            &self.students.iter().map(total).collect::<Vec<_>>(),
+        )
+        .join("\n");
         format!("{students}\n\n{labs}\n\n{}\n", self.headline())
     }
 
     pub fn headline(&self) -> String {
-        let mean = self.students.values().map(|marks| self.earned(marks)).sum::<f64>() / self.students.len().max(1) as f64;
-        format!("{}, {}, mean {} of {} points.", count(self.students.len(), "student"), count(self.labs.len(), "lab"), points(mean), points(self.possible()))
+        let mean = self.students.values().map(|marks| self.earned(marks)).sum::<f64>()
+            / self.students.len().max(1) as f64;
+        format!(
+            "{}, {}, mean {} of {} points.",
+            count(self.students.len(), "student"),
+            count(self.labs.len(), "lab"),
+            points(mean),
+            points(self.possible())
+        )
     }
 }
 

@@ -35,14 +35,18 @@ impl Feedback {
         if self.places.get(&key).is_none_or(|known| outranks(rank, known.rank)) {
             let spool = self.spool.take().map_or_else(tempfile::tempfile, Ok)?;
             let (spool, text) = (self.spool.insert(spool), text::verdict(record));
-            self.places.insert(key, Place { start: spool.seek(SeekFrom::End(0))?, length: text.len(), rank });
+            self.places.insert(
+                key,
+                Place { start: spool.seek(SeekFrom::End(0))?, length: text.len(), rank },
+            );
             spool.write_all(text.as_bytes())?;
         }
         Ok(())
     }
 
     pub(super) fn on(&mut self, student: &Student, (_, lab): &LabKey) -> io::Result<String> {
-        let Some((place, spool)) = self.places.get(&key(student, lab)).zip(self.spool.as_mut()) else {
+        let Some((place, spool)) = self.places.get(&key(student, lab)).zip(self.spool.as_mut())
+        else {
             return Ok(format!("{}: {}\n", Verdict::Missing.headline(), printable(lab)));
         };
         spool.seek(SeekFrom::Start(place.start))?;
@@ -53,12 +57,18 @@ impl Feedback {
     pub fn write(&mut self, class: &Class, folder: Option<&Path>) -> Result<()> {
         let mut taken = HashSet::new();
         for (student, marks) in &class.students {
-            let mut text = format!("{}: {} of {} points\n", printable(&student.name), points(class.earned(marks)), points(class.possible()));
+            let mut text = format!(
+                "{}: {} of {} points\n",
+                printable(&student.name),
+                points(class.earned(marks)),
+                points(class.possible())
+            );
             for lab in class.labs.keys() {
                 text += &format!("\n{}\n{}", "─".repeat(72), self.on(student, lab)?);
             }
             match folder.map(|folder| folder.join(file_name(&student.name, &mut taken))) {
-                Some(path) => platform::write_whole(&path, text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?,
+                Some(path) => platform::write_whole(&path, text.as_bytes())
+                    .with_context(|| format!("cannot write {}", path.display()))?,
                 None => writeln!(io::stdout(), "{text}")?,
             }
         }
@@ -68,7 +78,15 @@ impl Feedback {
 
 /// A name that stays inside the folder and is nobody else's, even where case is ignored.
 fn file_name(student: &str, taken: &mut HashSet<String>) -> String {
-    let safe: String = student.chars().take(50).map(|c| if c.is_alphanumeric() || "-_ ".contains(c) { c } else { '_' }).collect();
-    let numbered = (1..).map(|copy| if copy == 1 { format!("{safe}.txt") } else { format!("{safe}-{copy}.txt") });
-    numbered.take(taken.len() + 1).find(|name| taken.insert(name.to_lowercase())).unwrap_or_default()
+    let safe: String = student
+        .chars()
+        .take(50)
+        .map(|c| if c.is_alphanumeric() || "-_ ".contains(c) { c } else { '_' })
+        .collect();
+    let numbered = (1..)
+        .map(|copy| if copy == 1 { format!("{safe}.txt") } else { format!("{safe}-{copy}.txt") });
+    numbered
+        .take(taken.len() + 1)
+        .find(|name| taken.insert(name.to_lowercase()))
+        .unwrap_or_default()
 }

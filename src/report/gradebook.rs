@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail, ensure};
 
-use super::class::Class;
+use super::class::{Class, Mark};
 use super::{Gradebook, Roster, points};
 use crate::grade::Verdict;
 use crate::value::text::{printable, spreadsheet_safe};
@@ -16,14 +16,28 @@ pub fn plain(class: &Class) -> Result<Vec<u8>> {
     let text = |text: &str| spreadsheet_safe(&printable(text));
     let mut writer = csv::Writer::from_writer(Vec::new());
     let labs = class.labs.keys().map(|(_, lab)| text(lab));
-    writer.write_record(["student", "id"].map(String::from).into_iter().chain(labs).chain(["total points", "possible", "late"].map(String::from)))?;
+    writer.write_record(
+        ["student", "id"]
+            .map(String::from)
+            .into_iter()
+            .chain(labs)
+            .chain(["total points", "possible", "late"].map(String::from)),
+    )?;
     for (student, marks) in &class.students {
         let mut row = vec![text(&student.name), text(student.id.as_deref().unwrap_or_default())];
         for (_, worth, mark) in class.marks(marks) {
-            row.push(mark.filter(|mark| mark.verdict != Verdict::Missing).map(|mark| points(worth * mark.score)).unwrap_or_default());
+            row.push(
+                mark.filter(|mark| mark.verdict != Verdict::Missing)
+                    .map(|mark| points(worth * mark.score))
+                    .unwrap_or_default(),
+            );
         }
         let late = if marks.iter().flatten().any(|mark| mark.late) { "late" } else { "" };
-        writer.write_record(row.into_iter().chain([points(class.earned(marks)), points(class.possible()), late.into()]))?;
+        writer.write_record(row.into_iter().chain([
+            points(class.earned(marks)),
+            points(class.possible()),
+            late.into(),
+        ]))?;
     }
     Ok(writer.into_inner()?)
 }
@@ -43,51 +57,100 @@ pub fn column_to_fill(export: &Roster, wanted: Option<&str>) -> Result<Option<us
     };
     let exact = header.iter().position(|name| name.to_lowercase() == wanted);
     let loose: Vec<_> = (0..header.len()).filter(|&at| is_it(&header[at].to_lowercase())).collect();
-    ensure!(exact.is_some() || loose.len() <= 1, "More than one column is called `{wanted}`. Give its whole heading.");
+    ensure!(
+        exact.is_some() || loose.len() <= 1,
+        "More than one column is called `{wanted}`. Give its whole heading."
+    );
     Ok(exact.or(loose.first().copied()))
 }
 
 /// Scores are scaled to the points that the export says the column is out of.
-pub fn fill(Gradebook { export, column }: &Gradebook, class: &Class, warnings: &mut Vec<String>) -> Result<Vec<u8>> {
+pub fn fill(
+    Gradebook { export, column }: &Gradebook,
+    class: &Class,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<u8>> {
     let (mut records, header) = (export.records.clone(), export.header.unwrap_or(0));
-    let points_row = records.iter().position(|record| record.first().is_some_and(|cell| cell.trim() == "Points Possible"));
+    let points_row = records
+        .iter()
+        .position(|record| record.first().is_some_and(|cell| cell.trim() == "Points Possible"));
     let existing = column_to_fill(export, column.as_deref())?;
-    let (at, width) = (existing.unwrap_or(records[header].len()), records[header].len() + usize::from(existing.is_none()));
-    records[header..].iter_mut().for_each(|record| record.resize(record.len().max(width), String::new()));
-    let spell = |number: f64| if export.separator == b';' { points(number).replace('.', ",") } else { points(number) };
+    let (at, width) = (
+        existing.unwrap_or(records[header].len()),
+        records[header].len() + usize::from(existing.is_none()),
+    );
+    records[header..]
+        .iter_mut()
+        .for_each(|record| record.resize(record.len().max(width), String::new()));
+    let spell = |number: f64| {
+        if export.separator == b';' { points(number).replace('.', ",") } else { points(number) }
+    };
     if existing.is_none() {
         records[header][at] = column.clone().unwrap_or(NEW_COLUMN.into());
         points_row.into_iter().for_each(|row| records[row][at] = spell(class.possible()));
-        warnings.push(format!("The grades are in a new column, `{}`. To fill in an existing one, name it with --column.", records[header][at]));
+        warnings.push(format!(
+            "The export has no column `{}`, so one was added. --column names an existing one.",
+            records[header][at]
+        ));
     }
+    let is_absent = |marks: &[Option<Mark>]| {
+        marks.iter().flatten().all(|mark| mark.verdict == Verdict::Missing)
+    };
     let mut claims: BTreeMap<usize, Vec<_>> = BTreeMap::new();
     for (student, marks) in &class.students {
         match export.find(student) {
             Some(index) => claims.entry(index).or_default().push((student, marks)),
-            None if marks.iter().flatten().all(|mark| mark.verdict == Verdict::Missing) => {}
-            None => warnings.push(format!("{}'s {} points were not entered in the gradebook.", student.name, points(class.earned(marks)))),
+            None if is_absent(marks) => {}
+            None => warnings.push(format!(
+                "{}'s {} points were not entered in the gradebook.",
+                student.name,
+                points(class.earned(marks))
+            )),
         }
     }
     for (index, (row, listed)) in export.students.iter().enumerate() {
         let earned = match claims.get(&index).map(Vec::as_slice) {
+            Some([(_, marks)])
+                if is_absent(marks) && !["", "-"].contains(&records[*row][at].trim()) =>
+            {
+                warnings.push(format!(
+                    "{} handed in nothing but has a grade already, which was left as it was.",
+                    listed.name
+                ));
+                continue;
+            }
             Some([(_, marks)]) => class.earned(marks),
             Some(_) => {
-                warnings.push(format!("More than one submission could be {}'s, so that grade was left as it was.", listed.name));
+                warnings.push(format!(
+                    "More than one submission could be {}'s, so that grade was left as it was.",
+                    listed.name
+                ));
                 continue;
             }
             None => continue,
         };
-        let stated = points_row.map(|row| records[row][at].as_str()).or(export.cell(*row, "maximum_grade"));
-        let out_of = stated.and_then(|text| text.trim().replace(',', ".").parse::<f64>().ok()).filter(|_| class.possible() > 0.0);
+        let stated =
+            points_row.map(|row| records[row][at].as_str()).or(export.cell(*row, "maximum_grade"));
+        let out_of = stated
+            .and_then(|text| text.trim().replace(',', ".").parse::<f64>().ok())
+            .filter(|_| class.possible() > 0.0);
         // An excused student stays excused.
         if !records[*row][at].trim().eq_ignore_ascii_case("EX") {
-            records[*row][at] = spell(out_of.map_or(earned, |out_of| earned * out_of / class.possible()));
+            records[*row][at] =
+                spell(out_of.map_or(earned, |out_of| earned * out_of / class.possible()));
         }
     }
-    let mut writer = csv::WriterBuilder::new().flexible(true).delimiter(export.separator).from_writer(Vec::new());
+    let mut writer = csv::WriterBuilder::new()
+        .flexible(true)
+        .delimiter(export.separator)
+        .from_writer(Vec::new());
     let is_harmless = |cell: &str| cell == "-" || cell.replace(',', ".").parse::<f64>().is_ok();
     for record in records {
-        writer.write_record(record.into_iter().map(|cell| if is_harmless(&cell) { cell } else { spreadsheet_safe(&cell) }))?;
+        writer.write_record(
+            record
+                .into_iter()
+                .map(|cell| if is_harmless(&cell) { cell } else { spreadsheet_safe(&cell) }),
+        )?;
     }
     Ok(writer.into_inner()?)
 }

@@ -40,7 +40,11 @@ pub fn page(class: &Class) -> Result<String> {
     let mut strays: Vec<_> = class.strays.iter().map(|it| printable(it)).collect();
     strays.sort();
     let context = json!({ "headline": class.headline(), "labs": labs, "students": students.collect::<Vec<_>>(), "strays": strays });
-    Ok(minijinja::Environment::new().render_named_str("class.html", TEMPLATE, minijinja::value::Serde(&context))?)
+    Ok(minijinja::Environment::new().render_named_str(
+        "class.html",
+        TEMPLATE,
+        minijinja::value::Serde(&context),
+    )?)
 }
 
 fn sample(record: &Record) -> serde_json::Value {

@@ -19,11 +19,20 @@ pub fn junit(class: &Class, feedback: &mut Feedback) -> Result<String> {
             let verdict = mark.map_or(Verdict::Missing, |mark| mark.verdict);
             let mut status = match verdict {
                 Verdict::Pass => TestCaseStatus::success(),
-                Verdict::Fail | Verdict::Missing => TestCaseStatus::non_success(NonSuccessKind::Failure),
-                Verdict::Error | Verdict::Limit => TestCaseStatus::non_success(NonSuccessKind::Error),
+                Verdict::Fail | Verdict::Missing => {
+                    TestCaseStatus::non_success(NonSuccessKind::Failure)
+                }
+                Verdict::Error | Verdict::Limit => {
+                    TestCaseStatus::non_success(NonSuccessKind::Error)
+                }
             };
-            let label = mark.and_then(|mark| mark.group).map_or(verdict.headline(), |group| &class.groups[group].label);
-            status.set_type(verdict.word()).set_message(printable(label).into_owned()).set_description(feedback.on(student, lab)?);
+            let label = mark
+                .and_then(|mark| mark.group)
+                .map_or(verdict.headline(), |group| &class.groups[group].label);
+            status
+                .set_type(verdict.word())
+                .set_message(printable(label).into_owned())
+                .set_description(feedback.on(student, lab)?);
             let mut case = TestCase::new(printable(&lab.1).into_owned(), status);
             case.set_classname(name.as_str());
             suite.add_test_case(case);
@@ -34,7 +43,11 @@ pub fn junit(class: &Class, feedback: &mut Feedback) -> Result<String> {
 }
 
 pub fn gradescope(class: &Class, feedback: &mut Feedback) -> Result<String> {
-    ensure!(class.students.len() <= 1, "Gradescope's format is for one student, and these results are for {}.", class.students.len());
+    ensure!(
+        class.students.len() <= 1,
+        "Gradescope's format is for one student, and these results are for {}.",
+        class.students.len()
+    );
     let (mut tests, mut total) = (Vec::new(), 0.0);
     for (student, marks) in &class.students {
         total = class.earned(marks);
@@ -51,6 +64,13 @@ pub fn gradescope(class: &Class, feedback: &mut Feedback) -> Result<String> {
             }));
         }
     }
-    let output = if tests.is_empty() { "No answers were found. Name each file after its lab, as LAB.sql.".into() } else { class.strays.join("\n") };
-    Ok(format!("{:#}\n", json!({ "score": total, "output": output, "output_format": "text", "tests": tests })))
+    let output = if tests.is_empty() {
+        "No answers were found. Name each file after its lab, as LAB.sql.".into()
+    } else {
+        class.strays.join("\n")
+    };
+    Ok(format!(
+        "{:#}\n",
+        json!({ "score": total, "output": output, "output_format": "text", "tests": tests })
+    ))
 }

@@ -76,12 +76,24 @@ impl Writer {
             gradebook::column_to_fill(export, column.as_deref())?;
         }
         let draft = |path: &Path| {
-            anyhow::ensure!(!path.is_dir(), "{} is a folder. Name a file to write.", path.display());
+            anyhow::ensure!(
+                !path.is_dir(),
+                "{} is a folder. Name a file to write.",
+                path.display()
+            );
             platform::draft_file(path).with_context(|| format!("cannot write {}", path.display()))
         };
-        let file = path.filter(|_| format != Format::Feedback).map(draft).transpose()?.map(BufWriter::new);
+        let file =
+            path.filter(|_| format != Format::Feedback).map(draft).transpose()?.map(BufWriter::new);
         let class = Class::new(format == Format::Html);
-        Ok(Self { format, path: path.map(Path::to_owned), file, gradebook, feedback: feedback::Feedback::default(), class })
+        Ok(Self {
+            format,
+            path: path.map(Path::to_owned),
+            file,
+            gradebook,
+            feedback: feedback::Feedback::default(),
+            class,
+        })
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -111,15 +123,24 @@ impl Writer {
             (Format::Jsonl, _) => Vec::new(),
             (Format::Text, _) => self.class.summary().into_bytes(),
             (Format::Csv, None) => gradebook::plain(&self.class)?,
-            (Format::Csv, Some(gradebook)) => gradebook::fill(gradebook, &self.class, &mut warnings)?,
+            (Format::Csv, Some(gradebook)) => {
+                gradebook::fill(gradebook, &self.class, &mut warnings)?
+            }
             (Format::Junit, _) => machines::junit(&self.class, &mut self.feedback)?.into_bytes(),
-            (Format::Gradescope, _) => machines::gradescope(&self.class, &mut self.feedback)?.into_bytes(),
-            (Format::Feedback, _) => self.feedback.write(&self.class, self.path.as_deref()).map(|()| Vec::new())?,
+            (Format::Gradescope, _) => {
+                machines::gradescope(&self.class, &mut self.feedback)?.into_bytes()
+            }
+            (Format::Feedback, _) => {
+                self.feedback.write(&self.class, self.path.as_deref()).map(|()| Vec::new())?
+            }
             (Format::Html, _) => html::page(&self.class)?.into_bytes(),
         };
         self.write(&body)?;
         if let Some((file, path)) = self.file.zip(self.path) {
-            file.into_inner().map_err(|error| error.into_error())?.persist(&path).with_context(|| format!("cannot write {}", path.display()))?;
+            file.into_inner()
+                .map_err(|error| error.into_error())?
+                .persist(&path)
+                .with_context(|| format!("cannot write {}", path.display()))?;
         }
         Ok((self.class, warnings))
     }

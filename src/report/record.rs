@@ -105,7 +105,8 @@ impl Record {
             answer: None,
             student_id: None,
             late: false,
-            points: None, position: 0,
+            points: None,
+            position: 0,
             lab_hash: None,
             seed,
             version: crate::VERSION.to_owned(),
@@ -118,7 +119,8 @@ impl Record {
             .map(|sql| sql[..sql.floor_char_boundary(MOST_ANSWER_BYTES)].to_owned());
         Self {
             lab: lab.id.clone(),
-            points: Some(lab.points), position: lab.position,
+            points: Some(lab.points),
+            position: lab.position,
             lab_hash: Some(lab_hash.to_owned()),
             answer,
             ..self
@@ -155,14 +157,28 @@ impl From<&Counterexample> for Example {
 impl Sheet {
     pub fn new(name: &str, table: &Table) -> Self {
         let rows = table.rows.iter().map(|row| row.iter().map(Value::to_json).collect()).collect();
-        let scale = |at: usize| table.rows.iter().find_map(|row| if let Value::Decimal(_, scale) = row[at] { Some(scale) } else { None });
-let mut scales: Vec<_> = (0..table.columns.len()).map(|at| scale(at).unwrap_or(0)).collect();
-if scales.iter().all(|scale| *scale == 0) { scales.clear(); }
-Self { name: name.to_owned(), columns: table.columns.clone(), rows, scales, differing: vec![] }
+        let scale = |at: usize| {
+            table.rows.iter().find_map(|row| {
+                if let Value::Decimal(_, scale) = row[at] { Some(scale) } else { None }
+            })
+        };
+        let mut scales: Vec<_> =
+            (0..table.columns.len()).map(|at| scale(at).unwrap_or(0)).collect();
+        if scales.iter().all(|scale| *scale == 0) {
+            scales.clear();
+        }
+        Self {
+            name: name.to_owned(),
+            columns: table.columns.clone(),
+            rows,
+            scales,
+            differing: vec![],
+        }
     }
 
     fn side(comparison: &Comparison, is_left: bool) -> Self {
-        let (mut table, mut differing) = (Table { columns: comparison.columns.clone(), rows: vec![] }, Vec::new());
+        let (mut table, mut differing) =
+            (Table { columns: comparison.columns.clone(), rows: vec![] }, Vec::new());
         for pair in &comparison.pairs {
             let Some(row) = (if is_left { &pair.left } else { &pair.right }) else { continue };
             differing.extend(
@@ -180,7 +196,11 @@ Self { name: name.to_owned(), columns: table.columns.clone(), rows, scales, diff
             let text = match value {
                 serde_json::Value::String(text) => cell_text(&Value::text(text)),
                 serde_json::Value::Null => "NULL".to_owned(),
-                _ if let Some((number, scale @ 1..)) = value.as_f64().zip(self.scales.get(column).copied()) => format!("{number:.*}", scale.into()),
+                _ if let Some((number, scale @ 1..)) =
+                    value.as_f64().zip(self.scales.get(column).copied()) =>
+                {
+                    format!("{number:.*}", scale.into())
+                }
                 other => cell_text(&Value::Other(other.to_string().into())),
             };
             Cell {

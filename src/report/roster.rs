@@ -10,7 +10,18 @@ use crate::value::text::{ENCODING_ADVICE, decode};
 
 /// The columns that can name a student, the ones to show first.
 const NAME_COLUMNS: [&str; 12] = [
-    "student", "full_name", "name", "student_name", "username", "login", "sis_login_id", "email_address", "email", "sis_user_id", "id_number", "student_id",
+    "student",
+    "full_name",
+    "name",
+    "student_name",
+    "username",
+    "login",
+    "sis_login_id",
+    "email_address",
+    "email",
+    "sis_user_id",
+    "id_number",
+    "student_id",
 ];
 const FIRST_NAMES: [&str; 2] = ["first_name", "given_name"];
 const LAST_NAMES: [&str; 3] = ["last_name", "surname", "family_name"];
@@ -48,14 +59,29 @@ fn squeezed(name: &str) -> String {
 
 impl Roster {
     pub fn read(path: &Path) -> Result<Self> {
-        let decoded = decode(&std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?);
+        let decoded = decode(
+            &std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?,
+        );
         ensure!(!decoded.damaged, "cannot read {}: {ENCODING_ADVICE}.", path.display());
         let known = [&NAME_COLUMNS[..], &FIRST_NAMES, &LAST_NAMES, &ID_COLUMNS].concat();
         let separator = find_header(&decoded.text, &known).map_or(b',', |(separator, _)| separator);
-        let mut reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(decoded.text.as_bytes());
+        let mut reader = csv::ReaderBuilder::new()
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(separator)
+            .from_reader(decoded.text.as_bytes());
         let records: Vec<Vec<String>> = reader.deserialize().collect::<Result<_, _>>()?;
-        let header = records.iter().take(30).position(|record| record.iter().any(|cell| known.contains(&header_key(cell).as_str())));
-        let mut roster = Self { records, separator, header, students: vec![], by_id: HashMap::new(), by_name: HashMap::new() };
+        let header = records.iter().take(30).position(|record| {
+            record.iter().any(|cell| known.contains(&header_key(cell).as_str()))
+        });
+        let mut roster = Self {
+            records,
+            separator,
+            header,
+            students: vec![],
+            by_id: HashMap::new(),
+            by_name: HashMap::new(),
+        };
         (header.map_or(0, |at| at + 1)..roster.records.len()).for_each(|row| roster.enrol(row));
         ensure!(!roster.students.is_empty(), "{} lists no students.", path.display());
         Ok(roster)
@@ -73,19 +99,38 @@ impl Roster {
         let first_of = |keys: &[&str]| keys.iter().find_map(|key| self.cell(row, key));
         let mut names: Vec<String> = match first_of(&FIRST_NAMES).zip(first_of(&LAST_NAMES)) {
             Some((first, last)) => vec![format!("{first} {last}"), format!("{last} {first}")],
-            None if self.header.is_none() => vec![self.records[row].join(",").trim_matches([',', ' ']).to_owned(), self.records[row][0].clone()],
+            None if self.header.is_none() => vec![
+                self.records[row].join(",").trim_matches([',', ' ']).to_owned(),
+                self.records[row][0].clone(),
+            ],
             None => vec![],
         };
         names.extend(NAME_COLUMNS.iter().filter_map(|key| self.cell(row, key)).map(str::to_owned));
         let id = first_of(&ID_COLUMNS).and_then(|id| id.rsplit(' ').next()).map(str::to_owned);
         names.extend(id.clone());
         // Canvas adds these two rows of its own.
-        let Some(name) = names.first().filter(|name| !["", "Points Possible", "Student, Test"].contains(&name.as_str())).cloned() else { return };
-        let turned = names.iter().filter_map(|name| name.split_once(',')).map(|(last, first)| format!("{first}{last}"));
-        let mailboxes = names.iter().filter_map(|name| name.split_once('@')).map(|(mailbox, _)| mailbox.to_owned());
-        let spellings: HashSet<_> = turned.chain(mailboxes).chain(names.clone()).map(|name| squeezed(&name)).collect();
-        spellings.into_iter().for_each(|spelling| self.by_name.entry(spelling).or_default().push(self.students.len()));
-        id.iter().for_each(|id| self.by_id.entry(id.clone()).or_default().push(self.students.len()));
+        let Some(name) = names
+            .first()
+            .filter(|name| !["", "Points Possible", "Student, Test"].contains(&name.as_str()))
+            .cloned()
+        else {
+            return;
+        };
+        let turned = names
+            .iter()
+            .filter_map(|name| name.split_once(','))
+            .map(|(last, first)| format!("{first}{last}"));
+        let mailboxes = names
+            .iter()
+            .filter_map(|name| name.split_once('@'))
+            .map(|(mailbox, _)| mailbox.to_owned());
+        let spellings: HashSet<_> =
+            turned.chain(mailboxes).chain(names.clone()).map(|name| squeezed(&name)).collect();
+        spellings.into_iter().for_each(|spelling| {
+            self.by_name.entry(spelling).or_default().push(self.students.len())
+        });
+        id.iter()
+            .for_each(|id| self.by_id.entry(id.clone()).or_default().push(self.students.len()));
         self.students.push((row, Student { name, id }));
     }
 
@@ -105,7 +150,11 @@ impl Roster {
     /// A warning if the student is not on the roster, or could be more than one of those who are.
     pub fn doubt(&self, student: &Student) -> Option<String> {
         let is_shared = self.by_name.contains_key(&squeezed(&student.name));
-        let problem = if is_shared { "could be more than one student on the roster" } else { "is not on the roster" };
+        let problem = if is_shared {
+            "could be more than one student on the roster"
+        } else {
+            "is not on the roster"
+        };
         self.find(student).is_none().then(|| format!("{} {problem}.", student.name))
     }
 }

@@ -37,10 +37,7 @@ pub fn verdict(record: &Record) -> String {
             );
         }
     }
-    record
-        .notes
-        .iter()
-        .for_each(|note| text += &format!("\n{}\n", wrapped(note)));
+    record.notes.iter().for_each(|note| text += &format!("\n{}\n", wrapped(note)));
     text
 }
 
@@ -65,7 +62,10 @@ pub fn finding(finding: &Finding, answer: &str) -> String {
 /// Breaks only at spaces, so that a date stays whole.
 fn wrapped(text: &str) -> String {
     let options = textwrap::Options::new(WIDTH).word_separator(textwrap::WordSeparator::AsciiSpace);
-    textwrap::fill(&printable_lines(text), options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+    textwrap::fill(
+        &printable_lines(text),
+        options.word_splitter(textwrap::WordSplitter::NoHyphenation),
+    )
 }
 
 fn sheet(sheet: &Sheet) -> String {

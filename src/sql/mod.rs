@@ -49,7 +49,9 @@ pub fn read_answer(source: impl Read) -> io::Result<String> {
     let mut bytes = Vec::new();
     // UTF-16 takes two bytes for each that the limit counts.
     source.take(2 * ANSWER_BYTES as u64 + 4).read_to_end(&mut bytes)?;
-    Ok(decode(&bytes).text)
+    let text = decode(&bytes).text;
+    // To SQLite, a file with only carriage returns is one line, and so one comment.
+    Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
 }
 
 /// The line and column, from 1, of a byte offset.

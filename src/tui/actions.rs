@@ -3,7 +3,9 @@
 use std::io::Write;
 
 use super::commands::{Action, COMMANDS};
-use super::state::{App, Choice, Desk, Effect, Home, Menu, MenuItem, Output, Overlay, Pane, Screen};
+use super::state::{
+    App, Choice, Desk, Effect, Home, Menu, MenuItem, Output, Overlay, Pane, Screen,
+};
 use super::{layout, update, view};
 use crate::engine::Access;
 use crate::grade::RunRequest;
@@ -26,8 +28,15 @@ impl App {
             Action::Quit => self.effects.push(Effect::Quit),
             Action::Help => self.overlay = Some(Overlay::Help(Default::default())),
             Action::Palette => {
-                let usable = COMMANDS.iter().filter(|it| it.action.applies(self) && it.action != Action::Palette);
-                self.show_menu("Commands", usable.map(|it| item(it.title, it.keys.join(", "), Choice::Do(it.action))).collect());
+                let usable = COMMANDS
+                    .iter()
+                    .filter(|it| it.action.applies(self) && it.action != Action::Palette);
+                self.show_menu(
+                    "Commands",
+                    usable
+                        .map(|it| item(it.title, it.keys.join(", "), Choice::Do(it.action)))
+                        .collect(),
+                );
             }
             Action::Cancel => {
                 (self.busy, self.notice) = (None, Some("Cancelled.".into()));
@@ -38,8 +47,13 @@ impl App {
             Action::NextLab => self.next_lab(),
             Action::ForgetCourse => {
                 let path = self.selected_course().and_then(|index| self.courses.remove(index).path);
-                path.into_iter().for_each(|path| self.store.write(move |progress| progress.forget_course(&path)));
-                (self.home, self.notice) = (Home::default(), Some("Its progress is kept. Open it with --labs to bring it back.".into()));
+                path.into_iter().for_each(|path| {
+                    self.store.write(move |progress| progress.forget_course(&path))
+                });
+                (self.home, self.notice) = (
+                    Home::default(),
+                    Some("Its progress is kept. Open it with --labs to bring it back.".into()),
+                );
             }
             _ if matches!(self.screen, Screen::Lesson(_)) => self.perform_in_lesson(action),
             _ => self.perform_at_desk(action),
@@ -47,7 +61,8 @@ impl App {
     }
 
     fn show_menu(&mut self, title: &'static str, items: Vec<MenuItem>) {
-        self.overlay = Some(Overlay::Menu(Menu { title, search: Some(String::new()), items, selected: 0 }));
+        self.overlay =
+            Some(Overlay::Menu(Menu { title, search: Some(String::new()), items, selected: 0 }));
     }
 
     pub(super) fn choose(&mut self, index: usize) {
@@ -72,12 +87,24 @@ impl App {
             Screen::Home => self.home = Home::default(),
             Screen::Desk(desk) if desk.is_zoomed => desk.is_zoomed = false,
             Screen::Desk(desk) if desk.focus != Pane::Editor => desk.focus = Pane::Editor,
-            Screen::Desk(desk) if desk.editor.selection().is_some() => desk.editor.jump(desk.editor.cursor(), false),
-            Screen::Desk(desk) if let Some(lab) = desk.opened_from.as_ref().and_then(|id| self.courses[desk.course].lab(id).ok()) => {
-                let (course, lab) = (desk.course, lab.clone());
-                self.open_lab(course, lab);
+            Screen::Desk(desk) if desk.editor.selection().is_some() => {
+                desk.editor.jump(desk.editor.cursor(), false)
             }
-            _ => self.go_home(),
+            Screen::Desk(desk) => {
+                let (course, lab) = (desk.course, desk.opened_from.take());
+                self.return_to(course, lab);
+            }
+            Screen::Lesson(reader) => {
+                let (course, lab) = (reader.course, reader.opened_from.take());
+                self.return_to(course, lab);
+            }
+        }
+    }
+
+    fn return_to(&mut self, course: usize, lab: Option<String>) {
+        match lab.and_then(|id| self.courses[course].lab(&id).ok().cloned()) {
+            Some(lab) => self.open_lab(course, lab),
+            None => self.go_home(),
         }
     }
 
@@ -85,20 +112,32 @@ impl App {
         let Screen::Lesson(reader) = &self.screen else { return };
         let (course, id, selected) = (reader.course, reader.lesson.clone(), reader.selected);
         let examples = self.lesson(course, &id).map_or(&[][..], |lesson| &lesson.examples);
-        let (_, places) = view::lesson::page(self, reader, layout::inside(layout::bands(self)[1]).width);
+        let (_, places) =
+            view::lesson::page(self, reader, layout::inside(layout::bands(self)[1]).width);
         let next = match action {
             Action::Scratchpad => return self.open_scratchpad(course, &id, None),
             Action::Run => {
-                let example = examples.get(selected).and_then(|it| Some((it.sql.as_ref()?, it.earlier.clone().unwrap_or_default())));
+                let example = examples.get(selected).and_then(|it| {
+                    Some((it.sql.as_ref()?, it.earlier.clone().unwrap_or_default()))
+                });
                 if let Some(((sql, earlier), data)) = example.zip(reader.data.clone()) {
-                    let request = RunRequest { earlier, ..RunRequest::new(&sql.text, Access::Anything) };
+                    let request =
+                        RunRequest { earlier, ..RunRequest::new(&sql.text, Access::Anything) };
                     self.effects.push(Effect::Run(data, Box::new(request), Some(selected)));
                     self.busy = Some("Running");
                 }
                 return;
             }
             // From the introduction, the next example is the first.
-            Action::NextExample if places.first().is_some_and(|it| it.index == selected && reader.scroll.line < it.start && reader.outputs.is_empty()) => places.first(),
+            Action::NextExample
+                if places.first().is_some_and(|it| {
+                    it.index == selected
+                        && reader.scroll.line < it.start
+                        && reader.outputs.is_empty()
+                }) =>
+            {
+                places.first()
+            }
             Action::NextExample => places.iter().find(|it| it.index > selected),
             _ => places.iter().rfind(|it| it.index < selected),
         };
@@ -118,18 +157,31 @@ impl App {
                 desk.scrolls[Pane::Tables as usize] = Default::default();
                 self.start(Action::Run);
             }
-            Action::NextPane => desk.focus = [Pane::Output, Pane::Task, Pane::Tables, Pane::Editor][desk.focus as usize],
+            Action::NextPane => {
+                desk.focus =
+                    [Pane::Output, Pane::Task, Pane::Tables, Pane::Editor][desk.focus as usize]
+            }
             Action::OutputDown => self.move_in_pane(Pane::Output, (3, 0)),
             Action::OutputUp => self.move_in_pane(Pane::Output, (-3, 0)),
             Action::Zoom => desk.is_zoomed = !desk.is_zoomed,
             Action::NextTab => {
                 let tabs = desk.output.tabs();
-                if let Output::Ran(run, tab) = std::mem::replace(&mut desk.output, Output::Nothing) {
+                if let Output::Ran(run, tab) = std::mem::replace(&mut desk.output, Output::Nothing)
+                {
                     desk.show(Output::Ran(run, (tab + 1) % tabs.max(1)));
                 }
             }
-            Action::ViewCell => self.overlay = cell(desk).map(|(title, text)| Overlay::Text { title, text, scroll: Default::default() }),
-            Action::Export => self.notice = Some(export(desk).unwrap_or_else(|error| format!("Cannot export: {error}."))),
+            Action::ViewCell => {
+                self.overlay = cell(desk).map(|(title, text)| Overlay::Text {
+                    title,
+                    text,
+                    scroll: Default::default(),
+                })
+            }
+            Action::Export => {
+                self.notice =
+                    Some(export(desk).unwrap_or_else(|error| format!("Cannot export: {error}.")))
+            }
             Action::Hint => self.hint(),
             Action::Solution => self.solution(),
             Action::Reset => {
@@ -139,7 +191,11 @@ impl App {
             Action::History => self.history(),
             Action::Scratchpad | Action::ReadLesson => {
                 let (course, lesson, lab) = (desk.course, desk.lesson.clone(), desk.lab.clone());
-                if action == Action::ReadLesson { self.open_lesson(course, lesson) } else { self.open_scratchpad(course, &lesson, lab) }
+                if action == Action::ReadLesson {
+                    self.open_lesson(course, lesson)
+                } else {
+                    self.open_scratchpad(course, &lesson, lab)
+                }
             }
             Action::Complete => self.overlay = complete(desk),
             Action::Undo | Action::Redo => desk.editor.step_history(action == Action::Undo),
@@ -149,18 +205,27 @@ impl App {
             }
             Action::Copy | Action::Cut => {
                 let selected = desk.editor.selected_text().map(str::to_owned);
-                let text = cell(desk).filter(|_| desk.focus == Pane::Output && action == Action::Copy).map(|(_, text)| text).or(selected);
+                let text = cell(desk)
+                    .filter(|_| desk.focus == Pane::Output && action == Action::Copy)
+                    .map(|(_, text)| text)
+                    .or(selected);
                 if action == Action::Cut {
                     desk.editor.cut();
                 }
                 match text {
                     Some(text) => self.copy(text),
-                    None => self.notice = Some(format!("Nothing is selected. {} quits.", Action::Quit.key())),
+                    None => {
+                        self.notice =
+                            Some(format!("Nothing is selected. {} quits.", Action::Quit.key()))
+                    }
                 }
             }
             Action::Paste => update::paste(self, &self.clipboard.clone()),
             Action::Comment => desk.editor.toggle_comment(),
-            Action::Format => self.notice = (!desk.editor.format(flavor)).then(|| "This cannot be formatted without changing it.".into()),
+            Action::Format => {
+                self.notice = (!desk.editor.format(flavor))
+                    .then(|| "This cannot be formatted without changing it.".into())
+            }
             Action::EditElsewhere => {
                 self.effects.push(Effect::EditElsewhere(desk.editor.text.clone()));
                 self.save_drafts();
@@ -185,13 +250,34 @@ impl App {
         let faults = &self.courses[desk.course].faults;
         let (effect, doing) = match &desk.lab {
             // A lesson with a fault could give a wrong verdict.
-            Some(_) if action == Action::Grade && !faults.is_empty() => return desk.show(Output::Broken(faults.clone())),
-            Some(lab) if action == Action::Grade => (Effect::Grade(lab.clone(), desk.editor.text.clone()), "Grading"),
+            Some(_) if action == Action::Grade && !faults.is_empty() => {
+                return desk.show(Output::Broken(faults.clone()));
+            }
+            Some(lab) if action == Action::Grade => {
+                (Effect::Grade(lab.clone(), desk.editor.text.clone()), "Grading")
+            }
             lab => {
-                let sql = desk.editor.to_run(desk.data.dataset.engine, lab.as_ref().is_some_and(|lab| lab.rules.writes.is_empty()));
-                let request = lab.as_ref().map_or_else(|| RunRequest::new(&sql, Access::Anything), |lab| RunRequest::for_lab(&sql, lab));
-                let data = desk.counterexample.as_ref().filter(|_| desk.on_counterexample).map(|it| it.database.clone());
-                (Effect::Run(desk.data.clone(), Box::new(RunRequest { data, plan: action == Action::Plan, ..request }), None), "Running")
+                let sql = desk.editor.to_run(
+                    desk.data.dataset.engine,
+                    lab.as_ref().is_some_and(|lab| lab.rules.writes.is_empty()),
+                );
+                let request = lab.as_ref().map_or_else(
+                    || RunRequest::new(&sql, Access::Anything),
+                    |lab| RunRequest::for_lab(&sql, lab),
+                );
+                let data = desk
+                    .counterexample
+                    .as_ref()
+                    .filter(|_| desk.on_counterexample)
+                    .map(|it| it.database.clone());
+                (
+                    Effect::Run(
+                        desk.data.clone(),
+                        Box::new(RunRequest { data, plan: action == Action::Plan, ..request }),
+                        None,
+                    ),
+                    "Running",
+                )
             }
         };
         // The output is about to matter, and a zoomed editor would hide it.
@@ -222,17 +308,33 @@ impl App {
             let when = attempt.at.with_timezone(&chrono::Local).format("%b %d %H:%M").to_string();
             item(format!("{:14} {words}", attempt.outcome), when, Choice::Restore(attempt.sql))
         };
-        match self.store.read(move |progress| progress.history(&key)).filter(|attempts| !attempts.is_empty()) {
-            Some(attempts) => self.show_menu("History: Enter restores", attempts.into_iter().map(entry).collect()),
-            None => self.notice = Some("There is no history yet. Each graded answer is kept here.".into()),
+        match self
+            .store
+            .read(move |progress| progress.history(&key))
+            .filter(|attempts| !attempts.is_empty())
+        {
+            Some(attempts) => {
+                self.show_menu("History: Enter restores", attempts.into_iter().map(entry).collect())
+            }
+            None => {
+                self.notice =
+                    Some("There is no history yet. Each graded answer is kept here.".into())
+            }
         }
     }
 
     fn hint(&mut self) {
-        let Some((key, hints)) = self.desk().and_then(|desk| Some((desk.key.clone(), desk.lab.as_ref()?.hints.len()))) else { return };
+        let Some((key, hints)) =
+            self.desk().and_then(|desk| Some((desk.key.clone(), desk.lab.as_ref()?.hints.len())))
+        else {
+            return;
+        };
         let standing = self.standings.entry(key.clone()).or_default();
         if standing.hints_shown >= hints {
-            self.notice = Some(format!("There are no more hints. The solution is in the menu ({}).", Action::Palette.key()));
+            self.notice = Some(format!(
+                "There are no more hints. The solution is in the menu ({}).",
+                Action::Palette.key()
+            ));
         }
         standing.hints_shown = hints.min(standing.hints_shown + 1);
         let shown = standing.hints_shown;
@@ -246,7 +348,10 @@ impl App {
         if desk.lab.as_ref().is_none_or(|lab| lab.solution.is_none()) {
             self.notice = Some("This copy of the lab has no solution in it.".into());
         } else if standing.pass.is_none() && !standing.solution_shown {
-            let choices = vec![item("Keep trying", "", Choice::Nothing), item("Show the solution", "this is recorded", Choice::RevealSolution)];
+            let choices = vec![
+                item("Keep trying", "", Choice::Nothing),
+                item("Show the solution", "this is recorded", Choice::RevealSolution),
+            ];
             self.show_menu("You have not passed this lab yet", choices);
         } else if let Some(desk) = self.desk_mut() {
             (desk.shows_solution, desk.focus, desk.is_zoomed) = (true, Pane::Task, true);
@@ -256,9 +361,15 @@ impl App {
 
     /// Scrolls the task to the newest hint, or to the solution.
     fn reveal_guidance(&mut self) {
-        self.desk_mut().into_iter().for_each(|desk| desk.is_zoomed &= desk.focus == Pane::Task);
+        let is_squeezed =
+            self.desk().is_some_and(|desk| layout::pane(self, desk, Pane::Task).height < 5);
+        if let Some(desk) = self.desk_mut() {
+            desk.is_zoomed &= desk.focus == Pane::Task;
+            desk.focus = if is_squeezed { Pane::Task } else { desk.focus };
+        }
         let Some(desk) = self.desk() else { return };
-        let page = view::desk::page(self, desk, Pane::Task, layout::pane(self, desk, Pane::Task).width);
+        let page =
+            view::desk::page(self, desk, Pane::Task, layout::pane(self, desk, Pane::Task).width);
         let by = page.newest as isize - desk.scrolls[Pane::Task as usize].line as isize;
         self.move_in_pane(Pane::Task, (by, 0));
     }
@@ -268,16 +379,23 @@ impl App {
 fn cell(desk: &Desk) -> Option<(String, String)> {
     let (table, (row, column)) = (desk.result()?, desk.cell);
     let value = table.rows.get(row)?.get(column)?;
-    let length = value.as_text().map(|text| format!(", text of {}", count(text.chars().count(), "character")));
-    Some((format!("{}, row {}{}", table.columns[column], row + 1, length.unwrap_or_default()), value.to_string()))
+    let length = value
+        .as_text()
+        .map(|text| format!(", text of {}", count(text.chars().count(), "character")));
+    Some((
+        format!("{}, row {}{}", table.columns[column], row + 1, length.unwrap_or_default()),
+        value.to_string(),
+    ))
 }
 
 /// Writes to a new file in the current folder, and says where.
 fn export(desk: &Desk) -> std::io::Result<String> {
     let Some(table) = desk.result() else { return Ok(String::new()) };
     let stem = desk.lab.as_ref().map_or("scratchpad", |lab| &lab.id);
-    let names = (1..).map(|copy| if copy == 1 { format!("{stem}.csv") } else { format!("{stem}-{copy}.csv") });
-    let name = names.take(10_000).find(|name| !std::path::Path::new(name).exists()).unwrap_or_default();
+    let names = (1..)
+        .map(|copy| if copy == 1 { format!("{stem}.csv") } else { format!("{stem}-{copy}.csv") });
+    let name =
+        names.take(10_000).find(|name| !std::path::Path::new(name).exists()).unwrap_or_default();
     let mut file = crate::platform::draft_file(name.as_ref())?;
     file.write_all(table.to_csv(spreadsheet_safe).as_bytes())?;
     file.persist_noclobber(&name)?;
@@ -292,17 +410,38 @@ fn complete(desk: &mut Desk) -> Option<Overlay> {
         return None;
     }
     let tables = desk.data.world().map_or(&[][..], |world| &world.schema.tables);
-    let columns = tables.iter().flat_map(|table| &table.columns).map(|it| (identifier(&it.name), it.declared.to_lowercase()));
+    let columns = tables
+        .iter()
+        .flat_map(|table| &table.columns)
+        .map(|it| (identifier(&it.name), it.declared.to_lowercase()));
     let tokens = Tokens::new(&desk.editor.text, desk.data.dataset.engine);
-    let own = tokens.all().filter(|&at| tokens.follows(at, "AS") || tokens.is_phrase(at + 1, "AS (")).filter_map(|at| tokens.column_name(at));
+    let own = tokens
+        .all()
+        .filter(|&at| tokens.follows(at, "AS") || tokens.is_phrase(at + 1, "AS ("))
+        .filter_map(|at| tokens.column_name(at));
     let words = KEYWORDS.iter().chain(&FUNCTIONS).map(|word| (word.to_string(), String::new()));
-    let unqualified = tables.iter().map(|it| (identifier(&it.name), "table".to_owned())).chain(words).filter(|_| !is_qualified);
+    let unqualified = tables
+        .iter()
+        .map(|it| (identifier(&it.name), "table".to_owned()))
+        .chain(words)
+        .filter(|_| !is_qualified);
     let mut items: Vec<MenuItem> = Vec::new();
-    for (name, detail) in columns.chain(unqualified).chain(own.map(|name| (name, "yours".to_owned()))) {
-        let fits = name.trim_start_matches('"').to_lowercase().starts_with(&word.to_lowercase()) && name != word;
+    for (name, detail) in
+        columns.chain(unqualified).chain(own.map(|name| (name, "yours".to_owned())))
+    {
+        let fits = name.trim_start_matches('"').to_lowercase().starts_with(&word.to_lowercase())
+            && name != word;
         if fits && items.iter().all(|known| !known.label.eq_ignore_ascii_case(&name)) {
             items.push(item(&name, detail, Choice::Complete(name.clone())));
         }
+    }
+    let before = desk.editor.text[..desk.editor.offset(desk.editor.cursor()) - word.len()]
+        .split_whitespace()
+        .next_back();
+    if before.is_some_and(|before| {
+        ["from", "join", "into"].iter().any(|it| it.eq_ignore_ascii_case(before))
+    }) {
+        items.sort_by_key(|item| item.detail != "table");
     }
     if let [only] = &items[..] {
         desk.editor.complete(&only.label);

@@ -55,7 +55,12 @@ pub struct Command {
     pub title: &'static str,
 }
 
-const fn command(action: Action, keys: &'static [&'static str], short: &'static str, title: &'static str) -> Command {
+const fn command(
+    action: Action,
+    keys: &'static [&'static str],
+    short: &'static str,
+    title: &'static str,
+) -> Command {
     Command { action, keys, short, title }
 }
 
@@ -112,18 +117,28 @@ impl Action {
             Palette | Help | Quit => true,
             Cancel => app.busy.is_some(),
             Open => matches!(app.screen, Screen::Home),
-            ForgetCourse => matches!(app.screen, Screen::Home) && app.selected_course().is_some_and(|index| index > 0),
+            ForgetCourse => {
+                matches!(app.screen, Screen::Home)
+                    && app.selected_course().is_some_and(|index| index > 0)
+            }
             Back => !matches!(app.screen, Screen::Home) || !app.home.search.is_empty(),
-            Run | NextLab => !matches!(app.screen, Screen::Home) && (self == Run || desk.is_none() || is_lab),
+            Run | NextLab => {
+                !matches!(app.screen, Screen::Home) && (self == Run || desk.is_none() || is_lab)
+            }
             NextExample | PreviousExample => matches!(app.screen, Screen::Lesson(_)),
             Scratchpad => !matches!(app.screen, Screen::Home) && (desk.is_none() || is_lab),
             Grade | Hint | Solution | Reset | ReadLesson => is_lab,
             UseCounterexample => desk.is_some_and(|desk| desk.counterexample.is_some()),
-            ViewCell => focus == Some(Pane::Output) && desk.is_some_and(|desk| desk.result().is_some()),
-            NextTab => focus == Some(Pane::Output) && desk.is_some_and(|desk| desk.output.tabs() > 1),
+            ViewCell => {
+                focus == Some(Pane::Output) && desk.is_some_and(|desk| desk.result().is_some())
+            }
+            NextTab => {
+                focus == Some(Pane::Output) && desk.is_some_and(|desk| desk.output.tabs() > 1)
+            }
             Export => desk.is_some_and(|desk| desk.result().is_some()),
             Complete => focus == Some(Pane::Editor),
-            NextPane | Zoom | OutputDown | OutputUp | Plan | History | Undo | Redo | SelectAll | Copy | Cut | Paste | Comment | Format | EditElsewhere | Save => desk.is_some(),
+            NextPane | Zoom | OutputDown | OutputUp | Plan | History | Undo | Redo | SelectAll
+            | Copy | Cut | Paste | Comment | Format | EditElsewhere | Save => desk.is_some(),
         }
     }
 
@@ -144,20 +159,30 @@ pub fn for_key(key: KeyEvent, app: &App) -> Option<Action> {
         KeyCode::Char('7' | '_') if control => "Ctrl+/".into(),
         KeyCode::Char(' ') => format!("{}Space", if control { "Ctrl+" } else { "" }),
         KeyCode::Char(letter) if control => format!("Ctrl+{}", letter.to_ascii_uppercase()),
-        KeyCode::Up | KeyCode::Down if key.modifiers == KeyModifiers::ALT => format!("Alt+{:?}", key.code),
+        KeyCode::Up | KeyCode::Down if key.modifiers == KeyModifiers::ALT => {
+            format!("Alt+{:?}", key.code)
+        }
         KeyCode::F(number) => format!("F{number}"),
         KeyCode::BackTab => "Shift+Tab".into(),
         KeyCode::Esc | KeyCode::Enter | KeyCode::Tab | KeyCode::Delete => format!("{:?}", key.code),
         _ => return None,
     };
-    COMMANDS.iter().find(|it| it.keys.contains(&name.as_str()) && it.action.applies(app)).map(|it| it.action)
+    COMMANDS
+        .iter()
+        .find(|it| it.keys.contains(&name.as_str()) && it.action.applies(app))
+        .map(|it| it.action)
 }
 
 /// The footer's entries that fit, each with the column at which it starts.
 pub fn footer(app: &App) -> Vec<(u16, String, &'static Command)> {
-    let has_passed = app.desk().is_none_or(|desk| matches!(&desk.output, Output::Graded(grade) if grade.verdict == crate::grade::Verdict::Pass));
-    let is_shown = |it: &&Command| !it.short.is_empty() && it.action.applies(app) && (it.action != Action::NextLab || has_passed);
-    let mut entries: Vec<_> = COMMANDS.iter().filter(is_shown).map(|it| (it.keys[0].replace("Ctrl+", "^"), it)).collect();
+    let has_passed = app.desk().is_none_or(|desk| matches!(&desk.output, Output::Graded(grade, _) if grade.verdict == crate::grade::Verdict::Pass));
+    let is_shown = |it: &&Command| {
+        !it.short.is_empty()
+            && it.action.applies(app)
+            && (it.action != Action::NextLab || has_passed)
+    };
+    let mut entries: Vec<_> =
+        COMMANDS.iter().filter(is_shown).map(|it| (it.keys[0].replace("Ctrl+", "^"), it)).collect();
     let width = |(key, command): &(String, &Command)| (key.len() + command.short.len() + 3) as u16;
     // The last three lead to everything else, so they are the last to go.
     while entries.iter().map(width).sum::<u16>() > app.size.width + 1 && !entries.is_empty() {

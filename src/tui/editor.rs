@@ -44,7 +44,15 @@ fn tidy(text: &str) -> String {
 
 impl Editor {
     pub fn new(text: &str) -> Self {
-        let mut editor = Self { area: TextArea::default(), text: String::new(), scroll: (0, 0), undo: vec![], redo: vec![], typing_at: None, error_at: None };
+        let mut editor = Self {
+            area: TextArea::default(),
+            text: String::new(),
+            scroll: (0, 0),
+            undo: vec![],
+            redo: vec![],
+            typing_at: None,
+            error_at: None,
+        };
         editor.load(tidy(text), (0, 0));
         editor
     }
@@ -71,8 +79,11 @@ impl Editor {
 
     pub fn offset(&self, (line, column): Place) -> usize {
         let lines = self.lines();
-        let within = lines.get(line).map_or(0, |text| text.char_indices().nth(column).map_or(text.len(), |(at, _)| at));
-        (lines.iter().take(line).map(|text| text.len() + 1).sum::<usize>() + within).min(self.text.len())
+        let within = lines
+            .get(line)
+            .map_or(0, |text| text.char_indices().nth(column).map_or(text.len(), |(at, _)| at));
+        (lines.iter().take(line).map(|text| text.len() + 1).sum::<usize>() + within)
+            .min(self.text.len())
     }
 
     fn selected_bytes(&self) -> Option<Range<usize>> {
@@ -88,7 +99,8 @@ impl Editor {
     pub fn to_run(&self, flavor: Flavor, one_statement: bool) -> String {
         let at_cursor = || {
             let (statements, cursor) = (sql::split(&self.text, flavor), self.offset(self.cursor()));
-            let statement = statements.iter().rfind(|it| it.offset <= cursor).or(statements.first())?;
+            let statement =
+                statements.iter().rfind(|it| it.offset <= cursor).or(statements.first())?;
             Some(statement.offset..statement.offset + statement.sql.len()).filter(|_| one_statement)
         };
         let bytes = self.selected_bytes().or_else(at_cursor).unwrap_or(0..self.text.len());
@@ -116,10 +128,12 @@ impl Editor {
     }
 
     pub fn reveal_cursor(&mut self, view: Size) {
-        let within = |first: usize, at: usize, length: u16| first.min(at).max((at + 1).saturating_sub(length.max(1).into()));
+        let within = |first: usize, at: usize, length: u16| {
+            first.min(at).max((at + 1).saturating_sub(length.max(1).into()))
+        };
         let (cursor, width) = (self.cursor(), view.width.saturating_sub(self.gutter()));
         let column = self.screen_column(cursor);
-        self.scroll = (within(self.scroll.0, cursor.0, view.height), if column < width.into() { 0 } else { within(self.scroll.1, column, width) });
+        self.scroll = (within(self.scroll.0, cursor.0, view.height), within(0, column, width));
     }
 
     fn travel(&mut self, movement: CursorMove, selecting: bool) {
@@ -179,7 +193,11 @@ impl Editor {
 
     pub fn step_history(&mut self, backwards: bool) {
         let now = (self.text.clone(), self.cursor());
-        let (from, to) = if backwards { (&mut self.undo, &mut self.redo) } else { (&mut self.redo, &mut self.undo) };
+        let (from, to) = if backwards {
+            (&mut self.undo, &mut self.redo)
+        } else {
+            (&mut self.redo, &mut self.undo)
+        };
         if let Some((text, cursor)) = from.pop() {
             to.push(now);
             self.load(text, cursor);
@@ -194,7 +212,8 @@ impl Editor {
     }
 
     fn change_lines(&mut self, change: impl Fn(&str) -> String) {
-        let (range, had_selection, (line, column)) = (self.selected_lines(), self.selection().is_some(), self.cursor());
+        let (range, had_selection, (line, column)) =
+            (self.selected_lines(), self.selection().is_some(), self.cursor());
         let mut lines = self.lines().to_vec();
         lines[range.clone()].iter_mut().for_each(|text| *text = change(text));
         let column = (column + lines[line].len()).saturating_sub(self.lines()[line].len());
@@ -206,7 +225,10 @@ impl Editor {
     }
 
     pub fn toggle_comment(&mut self) {
-        let mut written = self.lines()[self.selected_lines()].iter().map(|line| line.trim_start()).filter(|line| !line.is_empty());
+        let mut written = self.lines()[self.selected_lines()]
+            .iter()
+            .map(|line| line.trim_start())
+            .filter(|line| !line.is_empty());
         let is_commented = written.all(|line| line.starts_with("--"));
         self.change_lines(|line| match line.split_once("--").filter(|_| is_commented) {
             Some((indent, rest)) => indent.to_owned() + rest.strip_prefix(' ').unwrap_or(rest),
@@ -224,11 +246,19 @@ impl Editor {
 
     /// Says whether it could be done without changing what the SQL means.
     pub fn format(&mut self, flavor: Flavor) -> bool {
-        let options = sqlformat::FormatOptions { lines_between_queries: 2, max_inline_top_level: Some(72), max_inline_arguments: Some(72), ..Default::default() };
-        let formatted = sqlformat::format(&self.text, &sqlformat::QueryParams::None, &options) + "\n";
-        let is_same = sql::Tokens::new(&formatted, flavor).reads_like(&sql::Tokens::new(&self.text, flavor));
+        let options = sqlformat::FormatOptions {
+            lines_between_queries: 2,
+            max_inline_top_level: Some(72),
+            max_inline_arguments: Some(72),
+            ..Default::default()
+        };
+        let formatted =
+            sqlformat::format(&self.text, &sqlformat::QueryParams::None, &options) + "\n";
+        let is_same =
+            sql::Tokens::new(&formatted, flavor).reads_like(&sql::Tokens::new(&self.text, flavor));
         if is_same {
             self.replace_all(&formatted);
+            self.jump((self.cursor().0, 0), false);
         }
         is_same
     }
@@ -248,19 +278,34 @@ impl Editor {
 
     pub fn press(&mut self, key: KeyEvent, page: usize) {
         let held = |modifier| key.modifiers.contains(modifier);
-        let (selecting, by_word) = (held(KeyModifiers::SHIFT), held(KeyModifiers::CONTROL) != held(KeyModifiers::ALT));
+        let (selecting, by_word) =
+            (held(KeyModifiers::SHIFT), held(KeyModifiers::CONTROL) != held(KeyModifiers::ALT));
         let (line, column) = self.cursor();
         let indent = self.lines()[line].chars().take_while(|c| *c == ' ').count();
         match (key.code, by_word) {
-            (KeyCode::Left, false) if let Some((start, _)) = self.selection().filter(|_| !selecting) => self.jump(start, false),
-            (KeyCode::Right, false) if let Some((_, end)) = self.selection().filter(|_| !selecting) => self.jump(end, false),
+            (KeyCode::Left, false)
+                if let Some((start, _)) = self.selection().filter(|_| !selecting) =>
+            {
+                self.jump(start, false)
+            }
+            (KeyCode::Right, false)
+                if let Some((_, end)) = self.selection().filter(|_| !selecting) =>
+            {
+                self.jump(end, false)
+            }
             (KeyCode::Left, false) => self.travel(CursorMove::Back, selecting),
             (KeyCode::Right, false) => self.travel(CursorMove::Forward, selecting),
-            (KeyCode::Left | KeyCode::Char('b'), true) => self.travel(CursorMove::WordBack, selecting),
-            (KeyCode::Right | KeyCode::Char('f'), true) => self.travel(CursorMove::WordForward, selecting),
+            (KeyCode::Left | KeyCode::Char('b'), true) => {
+                self.travel(CursorMove::WordBack, selecting)
+            }
+            (KeyCode::Right | KeyCode::Char('f'), true) => {
+                self.travel(CursorMove::WordForward, selecting)
+            }
             (KeyCode::Up, _) => self.travel(CursorMove::Up, selecting),
             (KeyCode::Down, _) => self.travel(CursorMove::Down, selecting),
-            (KeyCode::Home, false) => self.jump((line, if column == indent { 0 } else { indent }), selecting),
+            (KeyCode::Home, false) => {
+                self.jump((line, if column == indent { 0 } else { indent }), selecting)
+            }
             (KeyCode::End, false) => self.travel(CursorMove::End, selecting),
             (KeyCode::Home, true) => self.jump((0, 0), selecting),
             (KeyCode::End, true) => self.jump((usize::MAX, usize::MAX), selecting),
@@ -268,11 +313,24 @@ impl Editor {
             (KeyCode::PageDown, _) => self.jump((line + page, column), selecting),
             (KeyCode::Enter, _) | (KeyCode::Char('j'), true) => {
                 let opens = self.lines()[line].chars().take(column).last() == Some('(');
-                self.insert(&format!("\n{}{}", " ".repeat(indent.min(column)), if opens { INDENT } else { "" }));
+                self.insert(&format!(
+                    "\n{}{}",
+                    " ".repeat(indent.min(column)),
+                    if opens { INDENT } else { "" }
+                ));
             }
-            (KeyCode::BackTab, _) => self.change_lines(|line| line.strip_prefix(INDENT).or(line.strip_prefix([' ', '\t'])).unwrap_or(line).to_owned()),
-            (KeyCode::Backspace, false) | (KeyCode::Char('h'), true) => self.edit(true, TextArea::delete_char),
-            (KeyCode::Backspace | KeyCode::Char('w'), true) => self.edit(false, TextArea::delete_word),
+            (KeyCode::BackTab, _) => self.change_lines(|line| {
+                line.strip_prefix(INDENT)
+                    .or(line.strip_prefix([' ', '\t']))
+                    .unwrap_or(line)
+                    .to_owned()
+            }),
+            (KeyCode::Backspace, false) | (KeyCode::Char('h'), true) => {
+                self.edit(true, TextArea::delete_char)
+            }
+            (KeyCode::Backspace | KeyCode::Char('w'), true) => {
+                self.edit(false, TextArea::delete_word)
+            }
             (KeyCode::Delete, false) => self.edit(false, TextArea::delete_next_char),
             (KeyCode::Delete, true) => self.edit(false, TextArea::delete_next_word),
             (KeyCode::Char(character), false) => {

@@ -9,7 +9,8 @@ const WIDE: u16 = 110;
 
 /// The header, the body and the footer.
 pub fn bands(app: &App) -> [Rect; 3] {
-    Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)]).areas(Rect::from((Default::default(), app.size)))
+    Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)])
+        .areas(Rect::from((Default::default(), app.size)))
 }
 
 pub fn inside(frame: Rect) -> Rect {
@@ -33,23 +34,40 @@ pub fn panes(app: &App, desk: &Desk) -> Vec<(Pane, Rect)> {
         return vec![(desk.focus, body)];
     }
     // A verdict or a load's story is what the learner is reading, so it gets more of the room.
-    let needs_room = matches!(desk.output, Output::Graded(_)) || (desk.output.tabs() > 0 && desk.result().is_none());
+    let needs_room = matches!(desk.output, Output::Graded(..))
+        || (desk.output.tabs() > 0 && desk.result().is_none());
     let [task, tables, editor, output] = if body.width >= WIDE {
         let [left, right] = split(body, if body.width >= 160 { 38 } else { 36 }, true);
-        let ([task, tables], [editor, output]) = (split(left, 52, false), split(right, if needs_room { 36 } else { 52 }, false));
+        let ([task, tables], [editor, output]) =
+            (split(left, 52, false), split(right, if needs_room { 36 } else { 52 }, false));
         [task, tables, editor, output]
     } else {
-        let [top, bottom] = split(body, if needs_room { 36 } else { 56 }, false);
+        // The editor gets its room back as soon as it is used.
+        let top_percent = match (desk.has_fresh_verdict() && desk.focus != Pane::Task, needs_room) {
+            (true, _) => 23,
+            (_, true) => 42,
+            _ => 56,
+        };
+        let [top, bottom] = split(body, top_percent, false);
         let tables_percent = if needs_room && desk.focus != Pane::Tables { 0 } else { 42 };
-        let ([task, editor], [tables, output]) = (split(top, 42, true), split(bottom, tables_percent, true));
+        let ([task, editor], [tables, output]) =
+            (split(top, 42, true), split(bottom, tables_percent, true));
         [task, tables, editor, output]
     };
-    [(Pane::Task, task), (Pane::Tables, tables), (Pane::Editor, editor), (Pane::Output, output)].into_iter().filter(|(_, area)| !area.is_empty()).collect()
+    [(Pane::Task, task), (Pane::Tables, tables), (Pane::Editor, editor), (Pane::Output, output)]
+        .into_iter()
+        .filter(|(_, area)| !area.is_empty())
+        .collect()
 }
 
 /// The inside of a pane, or of the whole body if the pane is out of view.
 pub fn pane(app: &App, desk: &Desk, wanted: Pane) -> Rect {
-    inside(panes(app, desk).iter().find(|(pane, _)| *pane == wanted).map_or(bands(app)[1], |(_, area)| *area))
+    inside(
+        panes(app, desk)
+            .iter()
+            .find(|(pane, _)| *pane == wanted)
+            .map_or(bands(app)[1], |(_, area)| *area),
+    )
 }
 
 /// The list of lessons, and beside it on a wide screen the selected lab's task.
@@ -68,8 +86,18 @@ pub fn menu(app: &App, menu: &Menu) -> (Rect, usize) {
     let area = match app.desk().filter(|_| menu.search.is_none()) {
         Some(desk) => {
             let (pane, editor) = (pane(app, desk, Pane::Editor), &desk.editor);
-            let x = pane.x + editor.gutter() + editor.screen_column(editor.cursor()).saturating_sub(editor.scroll.1 + editor.word_before_cursor().0.len() + 2).min(500) as u16;
-            Rect::new(x, pane.y + 1 + editor.cursor().0.saturating_sub(editor.scroll.0).min(500) as u16, 44, items.min(8) + 2)
+            let x = pane.x
+                + editor.gutter()
+                + editor
+                    .screen_column(editor.cursor())
+                    .saturating_sub(editor.scroll.1 + editor.word_before_cursor().0.len() + 2)
+                    .min(500) as u16;
+            Rect::new(
+                x,
+                pane.y + 1 + editor.cursor().0.saturating_sub(editor.scroll.0).min(500) as u16,
+                44,
+                items.min(8) + 2,
+            )
         }
         None => Rect { y: body.y + 1, height: items + 2, ..dialog(app) },
     }

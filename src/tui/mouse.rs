@@ -9,10 +9,17 @@ use super::update::Step;
 use super::{layout, view};
 
 pub fn handle(app: &mut App, event: MouseEvent) {
-    let (at, shifted) = (Position::new(event.column, event.row), event.modifiers.contains(KeyModifiers::SHIFT));
+    let (at, shifted) =
+        (Position::new(event.column, event.row), event.modifiers.contains(KeyModifiers::SHIFT));
     match event.kind {
         MouseEventKind::Down(MouseButton::Left) => click(app, at, shifted),
-        MouseEventKind::Drag(MouseButton::Left) if app.overlay.is_none() && app.desk().is_some_and(|desk| desk.focus == Pane::Editor) && layout::bands(app)[1].contains(at) => place_cursor(app, at, true),
+        MouseEventKind::Drag(MouseButton::Left)
+            if app.overlay.is_none()
+                && app.desk().is_some_and(|desk| desk.focus == Pane::Editor)
+                && layout::bands(app)[1].contains(at) =>
+        {
+            place_cursor(app, at, true)
+        }
         MouseEventKind::ScrollUp => wheel(app, at, if shifted { (0, -1) } else { (-3, 0) }),
         MouseEventKind::ScrollDown => wheel(app, at, if shifted { (0, 1) } else { (3, 0) }),
         MouseEventKind::ScrollLeft => wheel(app, at, (0, -1)),
@@ -22,7 +29,10 @@ pub fn handle(app: &mut App, event: MouseEvent) {
 }
 
 fn pane_at(app: &App, at: Position) -> Option<Pane> {
-    layout::panes(app, app.desk()?).into_iter().find(|(_, area)| area.contains(at)).map(|(pane, _)| pane)
+    layout::panes(app, app.desk()?)
+        .into_iter()
+        .find(|(_, area)| area.contains(at))
+        .map(|(pane, _)| pane)
 }
 
 fn wheel(app: &mut App, at: Position, by: Step) {
@@ -37,7 +47,10 @@ fn wheel(app: &mut App, at: Position, by: Step) {
 fn click(app: &mut App, at: Position, shifted: bool) {
     app.notice = None;
     let [_, body, footer] = layout::bands(app);
-    if let Some(Overlay::Menu(menu)) = &app.overlay && let (area, top) = layout::menu(app, menu) && layout::inside(area).contains(at) {
+    if let Some(Overlay::Menu(menu)) = &app.overlay
+        && let (area, top) = layout::menu(app, menu)
+        && layout::inside(area).contains(at)
+    {
         return app.choose(top + usize::from(at.y - area.y - 1));
     }
     if app.overlay.take().is_some() && !footer.contains(at) {
@@ -45,18 +58,28 @@ fn click(app: &mut App, at: Position, shifted: bool) {
     }
     if footer.contains(at) {
         let entry = commands::footer(app).into_iter().rfind(|(column, ..)| *column <= at.x);
-        let entry = entry.filter(|(column, key, command)| usize::from(at.x - column) <= key.len() + command.short.len() + 1);
+        let entry = entry.filter(|(column, key, command)| {
+            usize::from(at.x - column) <= key.len() + command.short.len() + 1
+        });
         return entry.into_iter().for_each(|(.., command)| app.perform(command.action));
     }
     let row = usize::from(at.y.saturating_sub(body.y + 1));
     match &app.screen {
-        Screen::Home if layout::inside(layout::home(app)[0]).contains(at) && view::home::top(app) + row < app.home_rows().len() => {
+        Screen::Home
+            if layout::inside(layout::home(app)[0]).contains(at)
+                && view::home::top(app) + row < app.home_rows().len() =>
+        {
             app.home.selected = view::home::top(app) + row;
             app.perform(Action::Open);
         }
         Screen::Lesson(reader) => {
-            let (line, (_, examples)) = (reader.scroll.line + row, view::lesson::page(app, reader, layout::inside(body).width));
-            if let (Some(it), Screen::Lesson(reader)) = (examples.iter().find(|it| (it.start..it.end).contains(&line)), &mut app.screen) {
+            let (line, (_, examples)) = (
+                reader.scroll.line + row,
+                view::lesson::page(app, reader, layout::inside(body).width),
+            );
+            if let (Some(it), Screen::Lesson(reader)) =
+                (examples.iter().find(|it| (it.start..it.end).contains(&line)), &mut app.screen)
+            {
                 reader.selected = it.index;
                 (line == it.button).then(|| app.perform(Action::Run));
             }
@@ -68,7 +91,10 @@ fn click(app: &mut App, at: Position, shifted: bool) {
 fn click_in_desk(app: &mut App, at: Position, shifted: bool) {
     let Some((pane, desk)) = pane_at(app, at).zip(app.desk()) else { return };
     let area = layout::pane(app, desk, pane);
-    let window = desk.result().filter(|_| pane == Pane::Output).map(|table| view::grid::Window::new(table, desk.scrolls[pane as usize], desk.cell, area));
+    let window = desk
+        .result()
+        .filter(|_| pane == Pane::Output)
+        .map(|table| view::grid::Window::new(table, desk.scrolls[pane as usize], desk.cell, area));
     let cell = window.and_then(|window| window.cell_at(at, area));
     if pane == Pane::Editor && area.contains(at) {
         place_cursor(app, at, shifted);
@@ -81,6 +107,9 @@ fn click_in_desk(app: &mut App, at: Position, shifted: bool) {
 fn place_cursor(app: &mut App, at: Position, selecting: bool) {
     let Some(area) = app.desk().map(|desk| layout::pane(app, desk, Pane::Editor)) else { return };
     let Some(editor) = app.desk_mut().map(|desk| &mut desk.editor) else { return };
-    let place = editor.place_at(at.y.saturating_sub(area.y).into(), at.x.saturating_sub(area.x + editor.gutter()).into());
+    let place = editor.place_at(
+        at.y.saturating_sub(area.y).into(),
+        at.x.saturating_sub(area.x + editor.gutter()).into(),
+    );
     editor.jump(place, selecting);
 }

@@ -41,19 +41,27 @@ pub async fn run(course: Course, lab: Option<&str>, pool: Pool) -> Result<()> {
     store.finish();
     while let Ok(event) = from_store.try_recv() {
         match event {
-            Event::Saved { key, sql, .. } => unsaved.retain(|other, text| *other != key || *text != sql),
+            Event::Saved { key, sql, .. } => {
+                unsaved.retain(|other, text| *other != key || *text != sql)
+            }
             Event::SaveFailed(problem) => save_problem = Some(problem),
             _ => {}
         }
     }
     if let Some(problem) = save_problem {
-        let drafts = unsaved.iter().map(|(key, sql)| format!("\n\n-- Not saved, so copy it from here: {}\n{sql}", key.lab));
+        let drafts = unsaved.iter().map(|(key, sql)| {
+            format!("\n\n-- Not saved, so copy it from here: {}\n{sql}", key.lab)
+        });
         writeln!(io::stderr(), "{}", printable_lines(&(problem + &drafts.collect::<String>())))?;
     }
     outcome
 }
 
-async fn event_loop(app: &mut App, pool: &Pool, from_store: &mut tokio::sync::mpsc::UnboundedReceiver<Event>) -> Result<()> {
+async fn event_loop(
+    app: &mut App,
+    pool: &Pool,
+    from_store: &mut tokio::sync::mpsc::UnboundedReceiver<Event>,
+) -> Result<()> {
     let mut ended = Box::pin(platform::termination()?);
     let mut terminal = Terminal::open()?;
     let mut input = EventStream::new();
@@ -83,13 +91,24 @@ async fn event_loop(app: &mut App, pool: &Pool, from_store: &mut tokio::sync::mp
                 }
                 Effect::Prepare(data, lab) => {
                     preparing.clear();
-                    preparing.push(Box::pin(async move { stage(pool, &data).map(|_| Event::Prepared).await }));
+                    preparing.push(Box::pin(async move {
+                        stage(pool, &data).map(|_| Event::Prepared).await
+                    }));
                     // Grading the starter leaves a worker warm for the first real answer.
-                    preparing.extend(lab.map(|lab| async move { pool.grade_one(&lab, lab.starter_text()).map(|_| Event::Prepared).await }.boxed_local()));
+                    preparing.extend(lab.map(|lab| {
+                        async move {
+                            pool.grade_one(&lab, lab.starter_text()).map(|_| Event::Prepared).await
+                        }
+                        .boxed_local()
+                    }));
                 }
-                Effect::ScheduleSave if timers.is_empty() => timers.push(Box::pin(tokio::time::sleep(SAVE_DELAY).map(|()| Event::SaveDue))),
+                Effect::ScheduleSave if timers.is_empty() => {
+                    timers.push(Box::pin(tokio::time::sleep(SAVE_DELAY).map(|()| Event::SaveDue)))
+                }
                 Effect::ScheduleSave => {}
-                Effect::Copy(text) => crossterm::execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?,
+                Effect::Copy(text) => {
+                    crossterm::execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?
+                }
                 Effect::EditElsewhere(text) => {
                     // The stream's thread would otherwise read the editor's keys.
                     drop(input);
@@ -113,7 +132,10 @@ async fn event_loop(app: &mut App, pool: &Pool, from_store: &mut tokio::sync::mp
         }
         // Keys that are already waiting are handled first, so that a burst of them is drawn once.
         let mut next_input = pin!(input.next());
-        let waiting = std::future::poll_fn(|context| std::task::Poll::Ready(next_input.as_mut().poll(context))).await;
+        let waiting = std::future::poll_fn(|context| {
+            std::task::Poll::Ready(next_input.as_mut().poll(context))
+        })
+        .await;
         let event = match waiting {
             std::task::Poll::Ready(event) => event.transpose()?.map(Event::Terminal),
             std::task::Poll::Pending => {
@@ -135,13 +157,22 @@ async fn event_loop(app: &mut App, pool: &Pool, from_store: &mut tokio::sync::mp
 }
 
 async fn stage<'a>(pool: &Pool, data: &'a Data) -> Result<&'a Stage, Vec<Fault>> {
-    data.stage.get_or_init(|| pool.inspect(&data.dataset, &data.tables, &data.at)).await.as_ref().map_err(Clone::clone)
+    data.stage
+        .get_or_init(|| pool.inspect(&data.dataset, &data.tables, &data.at))
+        .await
+        .as_ref()
+        .map_err(Clone::clone)
 }
 
 /// Watches the folders that the courses on disk were read from.
 fn watch(courses: &[Course]) -> Option<Changes> {
-    let on_disk: Vec<_> = courses.iter().filter_map(|course| Some((course.path.as_ref()?, course))).collect();
-    let is_lesson_file = |path: &Path| path.extension().is_some_and(|it| ["yaml", "yml", "csv", "tsv", "sql"].iter().any(|known| it.eq_ignore_ascii_case(known)));
+    let on_disk: Vec<_> =
+        courses.iter().filter_map(|course| Some((course.path.as_ref()?, course))).collect();
+    let is_lesson_file = |path: &Path| {
+        path.extension().is_some_and(|it| {
+            ["yaml", "yml", "csv", "tsv", "sql"].iter().any(|known| it.eq_ignore_ascii_case(known))
+        })
+    };
     let mut changes = (!on_disk.is_empty()).then(|| Changes::new(is_lesson_file).ok())??;
     for (path, course) in on_disk {
         let inside = if path.is_dir() { path.join("lesson.yaml") } else { path.clone() };

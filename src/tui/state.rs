@@ -69,6 +69,8 @@ pub struct Scroll {
 pub struct Reader {
     pub course: usize,
     pub lesson: String,
+    /// The lab that it was opened from.
+    pub opened_from: Option<String>,
     pub data: Option<Arc<Data>>,
     pub scroll: Scroll,
     pub selected: usize,
@@ -117,7 +119,8 @@ pub enum Output {
     Nothing,
     /// With the result being shown. One past the last is a load's story.
     Ran(Box<RunOutput>, usize),
-    Graded(Box<Grade>),
+    /// With the answer that was graded.
+    Graded(Box<Grade>, String),
     Broken(Vec<Fault>),
 }
 
@@ -157,7 +160,11 @@ pub enum Event {
     Graded(Arc<Lab>, String, Result<Grade, Vec<Fault>>),
     /// A desk's tables or suite have been got ready.
     Prepared,
-    Saved { key: Key, sql: String, displaced_rival: bool },
+    Saved {
+        key: Key,
+        sql: String,
+        displaced_rival: bool,
+    },
     SaveFailed(String),
     SaveDue,
     FilesChanged,
@@ -178,7 +185,12 @@ pub enum Effect {
 
 impl Data {
     pub fn new(dataset: &Arc<Dataset>, tables: &[String], at: Spot) -> Arc<Self> {
-        Arc::new(Self { dataset: dataset.clone(), tables: tables.to_vec(), at, stage: tokio::sync::OnceCell::new() })
+        Arc::new(Self {
+            dataset: dataset.clone(),
+            tables: tables.to_vec(),
+            at,
+            stage: tokio::sync::OnceCell::new(),
+        })
     }
 
     pub fn of_lab(lab: &Lab) -> Arc<Self> {
@@ -193,7 +205,9 @@ impl Data {
 impl Output {
     pub fn tabs(&self) -> usize {
         match self {
-            Self::Ran(run, _) if run.error.is_none() => run.results.len() + usize::from(run.story.is_some()),
+            Self::Ran(run, _) if run.error.is_none() => {
+                run.results.len() + usize::from(run.story.is_some())
+            }
             _ => 0,
         }
     }
@@ -203,13 +217,21 @@ impl Desk {
     /// The rows on show in the output pane.
     pub fn result(&self) -> Option<&Table> {
         match &self.output {
-            Output::Ran(run, tab) if run.error.is_none() && run.plan.is_none() => run.results.get(*tab).filter(|it| crate::grade::plan_text(it).is_none()),
+            Output::Ran(run, tab) if run.error.is_none() && run.plan.is_none() => {
+                run.results.get(*tab).filter(|it| crate::grade::plan_text(it).is_none())
+            }
             _ => None,
         }
     }
 
+    /// Whether the output is a verdict on exactly what is in the editor.
+    pub fn has_fresh_verdict(&self) -> bool {
+        matches!(&self.output, Output::Graded(_, sql) if *sql == self.editor.text)
+    }
+
     pub fn show(&mut self, output: Output) {
-        (self.output, self.cell, self.scrolls[Pane::Output as usize]) = (output, (0, 0), Scroll::default());
+        (self.output, self.cell, self.scrolls[Pane::Output as usize]) =
+            (output, (0, 0), Scroll::default());
     }
 }
 
@@ -221,7 +243,10 @@ pub fn is_found(search: &str, text: &str) -> bool {
 
 impl Menu {
     pub fn matches(&self) -> Vec<&MenuItem> {
-        self.items.iter().filter(|item| is_found(self.search.as_deref().unwrap_or_default(), &item.label)).collect()
+        self.items
+            .iter()
+            .filter(|item| is_found(self.search.as_deref().unwrap_or_default(), &item.label))
+            .collect()
     }
 }
 
@@ -248,23 +273,38 @@ impl App {
 
     /// The lab that was opened last or, if that has been passed, the next that has not.
     fn lab_to_continue(&self) -> Option<(usize, &Arc<Lab>)> {
-        let labs: Vec<_> = self.courses.iter().enumerate().flat_map(|(index, course)| course.labs().map(move |lab| (index, lab))).collect();
+        let labs: Vec<_> = self
+            .courses
+            .iter()
+            .enumerate()
+            .flat_map(|(index, course)| course.labs().map(move |lab| (index, lab)))
+            .collect();
         let opened = |at: usize| Some((at, self.standings.get(&Key::of(labs[at].1))?.opened_at?));
-        let last = (0..labs.len()).filter_map(opened).max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(at, _)| at);
+        let last = (0..labs.len())
+            .filter_map(opened)
+            .max_by(|a, b| a.1.total_cmp(&b.1))
+            .map_or(0, |(at, _)| at);
         labs[last..].iter().chain(&labs).find(|(_, lab)| !self.has_passed(lab)).copied()
     }
 
     pub fn home_rows(&self) -> Vec<HomeRow<'_>> {
         let search = &self.home.search;
-        let mut rows = Vec::from_iter(self.lab_to_continue().filter(|_| search.is_empty()).map(|(course, lab)| HomeRow::Continue(course, lab)));
+        let mut rows = Vec::from_iter(
+            self.lab_to_continue()
+                .filter(|_| search.is_empty())
+                .map(|(course, lab)| HomeRow::Continue(course, lab)),
+        );
         for (index, course) in self.courses.iter().enumerate() {
             rows.extend((!course.faults.is_empty()).then_some(HomeRow::Faults(index)));
             for lesson in &course.lessons {
                 let is_wanted = is_found(search, &format!("{} {}", lesson.id, lesson.title));
                 rows.extend(is_wanted.then_some(HomeRow::Lesson(index, lesson)));
-                let labs = lesson.labs.iter().filter(|lab| is_wanted || is_found(search, &format!("{} {} {}", lab.id, lab.title, lab.task)));
+                let labs = lesson.labs.iter().filter(|lab| {
+                    is_wanted || is_found(search, &format!("{} {} {}", lab.id, lab.title, lab.task))
+                });
                 rows.extend(labs.map(|lab| HomeRow::Lab(index, lab)));
-                let has_scratchpad = lesson.dataset.is_some() && (is_wanted || is_found(search, "scratchpad"));
+                let has_scratchpad =
+                    lesson.dataset.is_some() && (is_wanted || is_found(search, "scratchpad"));
                 rows.extend(has_scratchpad.then_some(HomeRow::Scratchpad(index, lesson)));
             }
         }
@@ -276,6 +316,12 @@ impl App {
 
     pub fn selected_course(&self) -> Option<usize> {
         use HomeRow::*;
-        self.home_rows().get(self.home.selected).map(|(Continue(course, _) | Faults(course) | Lesson(course, _) | Lab(course, _) | Scratchpad(course, _))| *course)
+        self.home_rows().get(self.home.selected).map(
+            |(Continue(course, _)
+             | Faults(course)
+             | Lesson(course, _)
+             | Lab(course, _)
+             | Scratchpad(course, _))| *course,
+        )
     }
 }

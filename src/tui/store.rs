@@ -17,7 +17,8 @@ struct Keeper {
     known: HashMap<Key, String>,
 }
 
-type Task = Box<dyn FnOnce(&Progress, &mut HashMap<Key, String>) -> progress::Result<Option<Event>> + Send>;
+type Task =
+    Box<dyn FnOnce(&Progress, &mut HashMap<Key, String>) -> progress::Result<Option<Event>> + Send>;
 
 pub struct Store {
     tasks: mpsc::Sender<Task>,
@@ -31,9 +32,15 @@ impl Store {
             let mut keeper = Keeper::default();
             for task in queue {
                 // Opening is tried again each time, so that saving resumes once the cause is gone.
-                let opened = keeper.progress.take().map_or_else(|| Progress::open(&platform::folders().data), Ok);
-                let outcome = opened.and_then(|progress| task(keeper.progress.insert(progress), &mut keeper.known));
-                if let Some(event) = outcome.unwrap_or_else(|error| Some(Event::SaveFailed(error.to_string()))) {
+                let opened = keeper
+                    .progress
+                    .take()
+                    .map_or_else(|| Progress::open(&platform::folders().data), Ok);
+                let outcome = opened
+                    .and_then(|progress| task(keeper.progress.insert(progress), &mut keeper.known));
+                if let Some(event) =
+                    outcome.unwrap_or_else(|error| Some(Event::SaveFailed(error.to_string())))
+                {
                     let _ = events.send(event);
                 }
             }
@@ -46,7 +53,10 @@ impl Store {
     }
 
     /// Waits for the answer, which is `None` if the file cannot be read.
-    pub fn read<T: Send + 'static>(&self, query: impl FnOnce(&Progress) -> progress::Result<T> + Send + 'static) -> Option<T> {
+    pub fn read<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&Progress) -> progress::Result<T> + Send + 'static,
+    ) -> Option<T> {
         let (reply, answer) = mpsc::channel();
         self.write(move |progress| query(progress).map(|found| drop(reply.send(found))));
         answer.recv().ok()
@@ -59,7 +69,8 @@ impl Store {
 
     pub fn save_draft(&self, key: Key, sql: String) {
         let _ = self.tasks.send(Box::new(move |progress, known| {
-            let displaced_rival = progress.save_draft(&key, &sql, known.get(&key).map(String::as_str))?;
+            let displaced_rival =
+                progress.save_draft(&key, &sql, known.get(&key).map(String::as_str))?;
             known.insert(key.clone(), sql.clone());
             Ok(Some(Event::Saved { key, sql, displaced_rival }))
         }));

@@ -12,7 +12,8 @@ use crate::limits::{ANSWER_BYTES, mib};
 use crate::progress::Key;
 
 pub fn update(app: &mut App, event: Event) {
-    let before = app.desk().map(|desk| (desk.key.clone(), desk.editor.text.clone(), desk.editor.cursor()));
+    let before =
+        app.desk().map(|desk| (desk.key.clone(), desk.editor.text.clone(), desk.editor.cursor()));
     let height_before = app.desk().map(|desk| layout::pane(app, desk, Pane::Editor));
     match event {
         Event::Terminal(Input::Key(key)) if key.kind != KeyEventKind::Release => press(app, key),
@@ -27,19 +28,27 @@ pub fn update(app: &mut App, event: Event) {
             app.unsaved.retain(|other, text| *other != key || *text != sql);
             app.save_problem = None;
             if displaced_rival {
-                app.notice = Some(format!("Another window had changed this draft. Its version is in History ({}).", Action::History.key()));
+                app.notice = Some(format!(
+                    "Another window had changed this draft. Its version is in History ({}).",
+                    Action::History.key()
+                ));
             }
         }
         Event::SaveFailed(problem) => app.save_problem = Some(problem),
         Event::FilesChanged => app.reload(),
-        Event::EditedElsewhere(Ok(text)) => app.desk_mut().into_iter().for_each(|desk| desk.editor.replace_all(&text)),
+        Event::EditedElsewhere(Ok(text)) => {
+            app.desk_mut().into_iter().for_each(|desk| desk.editor.replace_all(&text))
+        }
         Event::EditedElsewhere(Err(error)) => app.notice = Some(format!("{error:#}.")),
     }
     let Some(view) = app.desk().map(|desk| layout::pane(app, desk, Pane::Editor)) else { return };
     let Screen::Desk(desk) = &mut app.screen else { return };
     let before = before.filter(|(key, ..)| *key == desk.key);
     let is_edited = before.as_ref().is_some_and(|(_, text, _)| *text != desk.editor.text);
-    if is_edited || height_before != Some(view) || before.is_none_or(|(.., cursor)| cursor != desk.editor.cursor()) {
+    if is_edited
+        || height_before != Some(view)
+        || before.is_none_or(|(.., cursor)| cursor != desk.editor.cursor())
+    {
         desk.editor.reveal_cursor(view.as_size());
     }
     if is_edited {
@@ -52,8 +61,13 @@ fn ran(app: &mut App, output: Result<RunOutput, Vec<Fault>>, example: Option<usi
     app.busy = None;
     match (&mut app.screen, output, example) {
         (Screen::Desk(desk), Ok(output), None) => {
-            desk.editor.error_at = output.error.as_ref().and_then(|error| error.place).map(|(line, column)| (line - 1, column - 1));
-            let last = (output.results.len() + usize::from(output.story.is_some())).saturating_sub(1);
+            desk.editor.error_at = output
+                .error
+                .as_ref()
+                .and_then(|error| error.place)
+                .map(|(line, column)| (line - 1, column - 1));
+            let last =
+                (output.results.len() + usize::from(output.story.is_some())).saturating_sub(1);
             desk.show(Output::Ran(Box::new(output), last));
         }
         (Screen::Desk(desk), Err(faults), None) => desk.show(Output::Broken(faults)),
@@ -69,22 +83,28 @@ fn ran(app: &mut App, output: Result<RunOutput, Vec<Fault>>, example: Option<usi
 fn graded(app: &mut App, lab: &Lab, sql: String, grade: Result<Grade, Vec<Fault>>) {
     app.busy = None;
     if let Ok(grade) = &grade {
-        let (key, hash, verdict, answer) = (Key::of(lab), lab.content_hash(), grade.verdict, sql.clone());
+        let (key, hash, verdict, answer) =
+            (Key::of(lab), lab.content_hash(), grade.verdict, sql.clone());
         if verdict == Verdict::Pass {
             app.standings.entry(key.clone()).or_default().pass = Some((sql.clone(), hash.clone()));
         }
-        app.store.write(move |progress| progress.record(&key, &answer, verdict.word(), Some(&hash)));
+        app.store
+            .write(move |progress| progress.record(&key, &answer, verdict.word(), Some(&hash)));
     }
     let Some(desk) = app.desk_mut() else { return };
     match grade {
         Ok(grade) => {
-            let place = grade.findings.iter().find_map(|finding| finding.place).filter(|_| desk.editor.text == sql);
+            let place = grade
+                .findings
+                .iter()
+                .find_map(|finding| finding.place)
+                .filter(|_| desk.editor.text == sql);
             desk.editor.error_at = place.map(|(line, column)| (line - 1, column - 1));
             if grade.counterexample.is_some() || grade.verdict == Verdict::Pass {
                 desk.counterexample.clone_from(&grade.counterexample);
                 desk.on_counterexample &= grade.counterexample.is_some();
             }
-            desk.show(Output::Graded(Box::new(grade)));
+            desk.show(Output::Graded(Box::new(grade), sql));
         }
         Err(faults) => desk.show(Output::Broken(faults)),
     }
@@ -94,15 +114,22 @@ fn graded(app: &mut App, lab: &Lab, sql: String, grade: Result<Grade, Vec<Fault>
 pub fn paste(app: &mut App, text: &str) {
     let line = || crate::value::text::shorten(&crate::value::text::printable(text.trim()), 80);
     match (&mut app.overlay, &mut app.screen) {
-        (Some(Overlay::Menu(Menu { search: Some(search), selected, .. })), _) => (*selected, *search) = (0, line()),
+        (Some(Overlay::Menu(Menu { search: Some(search), selected, .. })), _) => {
+            (*selected, *search) = (0, line())
+        }
         (_, Screen::Desk(desk)) if desk.editor.text.len() + text.len() > 2 * ANSWER_BYTES => {
-            app.notice = Some(format!("That is too much to paste: an answer can be {} at most.", mib(ANSWER_BYTES)));
+            app.notice = Some(format!(
+                "That is too much to paste: an answer can be {} at most.",
+                mib(ANSWER_BYTES)
+            ));
         }
         (overlay, Screen::Desk(desk)) => {
             (*overlay, desk.focus) = (None, Pane::Editor);
             desk.editor.insert(text);
         }
-        (None, Screen::Home) => app.home = super::state::Home { search: line(), ..Default::default() },
+        (None, Screen::Home) => {
+            app.home = super::state::Home { search: line(), ..Default::default() }
+        }
         _ => {}
     }
 }
@@ -117,7 +144,9 @@ fn press(app: &mut App, key: KeyEvent) {
         return app.perform(action);
     }
     match &app.screen {
-        Screen::Home if edit_search(&mut app.home.search, key) => (app.home.selected, app.home.top) = (0, 0),
+        Screen::Home if edit_search(&mut app.home.search, key) => {
+            (app.home.selected, app.home.top) = (0, 0)
+        }
         Screen::Lesson(_) if key.code == KeyCode::Enter => app.perform(Action::Run),
         Screen::Desk(desk) => {
             let (focus, page) = (desk.focus, layout::pane(app, desk, desk.focus).height);
@@ -134,7 +163,9 @@ fn press(app: &mut App, key: KeyEvent) {
                 _ => step(key, page).into_iter().for_each(|by| app.move_in_pane(focus, by)),
             }
         }
-        _ => step(key, layout::inside(layout::bands(app)[1]).height).into_iter().for_each(|by| app.move_on_screen(by)),
+        _ => step(key, layout::inside(layout::bands(app)[1]).height)
+            .into_iter()
+            .for_each(|by| app.move_on_screen(by)),
     }
 }
 
@@ -147,15 +178,22 @@ fn press_in_overlay(app: &mut App, key: KeyEvent) -> bool {
             app.choose(index);
         }
         (_, KeyCode::Esc | KeyCode::Enter | KeyCode::F(1)) => app.overlay = None,
-        (Some(Overlay::Menu(menu)), code) if menu.search.is_none() && !matches!(code, KeyCode::Up | KeyCode::Down) => {
+        (Some(Overlay::Menu(menu)), code)
+            if menu.search.is_none() && !matches!(code, KeyCode::Up | KeyCode::Down) =>
+        {
             app.overlay = None;
             return false;
         }
-        (Some(Overlay::Menu(Menu { search: Some(search), selected, .. })), KeyCode::Char(_) | KeyCode::Backspace) => {
-edit_search(search, key);
-*selected = 0;
-}
-        (Some(Overlay::Text { text, .. }), KeyCode::Char('c')) if key.modifiers == KeyModifiers::CONTROL => {
+        (
+            Some(Overlay::Menu(Menu { search: Some(search), selected, .. })),
+            KeyCode::Char(_) | KeyCode::Backspace,
+        ) => {
+            edit_search(search, key);
+            *selected = 0;
+        }
+        (Some(Overlay::Text { text, .. }), KeyCode::Char('c'))
+            if key.modifiers == KeyModifiers::CONTROL =>
+        {
             let text = text.clone();
             app.copy(text);
         }
@@ -167,8 +205,12 @@ edit_search(search, key);
 fn edit_search(search: &mut String, key: KeyEvent) -> bool {
     match key.code {
         KeyCode::Char('/') if search.is_empty() => {}
-        KeyCode::Char(character) if !key.modifiers.contains(KeyModifiers::CONTROL) => search.push(character),
-        KeyCode::Backspace => search.truncate(search.floor_char_boundary(search.len().saturating_sub(1))),
+        KeyCode::Char(character) if !key.modifiers.contains(KeyModifiers::CONTROL) => {
+            search.push(character)
+        }
+        KeyCode::Backspace => {
+            search.truncate(search.floor_char_boundary(search.len().saturating_sub(1)))
+        }
         _ => return false,
     }
     true
@@ -199,7 +241,10 @@ fn moved(index: usize, by: isize, length: usize) -> usize {
 fn scrolled(scroll: Scroll, (down, right): Step, page: &view::Page, area: Rect) -> Scroll {
     let widest = page.lines.iter().map(ratatui::text::Line::width).max().unwrap_or(0);
     let stops = |length: usize, view: u16| length.saturating_sub(view.into()) + 1;
-    Scroll { line: moved(scroll.line, down, stops(page.lines.len(), area.height)), column: moved(scroll.column, 8 * right, stops(widest, area.width)) }
+    Scroll {
+        line: moved(scroll.line, down, stops(page.lines.len(), area.height)),
+        column: moved(scroll.column, 8 * right, stops(widest, area.width)),
+    }
 }
 
 impl App {
@@ -207,8 +252,12 @@ impl App {
         let area = layout::inside(layout::dialog(self));
         let page = view::overlay::page(self, area.width);
         match &mut self.overlay {
-            Some(Overlay::Menu(menu)) => menu.selected = moved(menu.selected, by.0, menu.matches().len()),
-            Some(Overlay::Help(scroll) | Overlay::Text { scroll, .. }) => *scroll = scrolled(*scroll, by, &page, area),
+            Some(Overlay::Menu(menu)) => {
+                menu.selected = moved(menu.selected, by.0, menu.matches().len())
+            }
+            Some(Overlay::Help(scroll) | Overlay::Text { scroll, .. }) => {
+                *scroll = scrolled(*scroll, by, &page, area)
+            }
             None => {}
         }
     }
@@ -226,7 +275,8 @@ impl App {
         let in_view = reader.scroll.line..reader.scroll.line + usize::from(area.height);
         let is_in_view = |it: &&view::lesson::ExampleLines| in_view.contains(&it.button);
         if !examples.iter().filter(is_in_view).any(|it| it.index == reader.selected) {
-            reader.selected = examples.iter().find(is_in_view).map_or(reader.selected, |it| it.index);
+            reader.selected =
+                examples.iter().find(is_in_view).map_or(reader.selected, |it| it.index);
         }
     }
 
@@ -234,10 +284,15 @@ impl App {
     pub(super) fn reveal_example(&mut self, for_output: bool) {
         let area = layout::inside(layout::bands(self)[1]);
         let Screen::Lesson(reader) = &self.screen else { return };
-        let (_, examples) = view::lesson::page(self, reader, area.width);
+        let (page, examples) = view::lesson::page(self, reader, area.width);
         let Screen::Lesson(reader) = &mut self.screen else { return };
         if let Some(it) = examples.iter().find(|it| it.index == reader.selected) {
-            reader.scroll.line = if for_output { reader.scroll.line.max(it.end.saturating_sub(area.height.into())).min(it.button) } else { it.start };
+            reader.scroll.line = if for_output {
+                reader.scroll.line.max(it.end.saturating_sub(area.height.into())).min(it.button)
+            } else {
+                it.start
+            };
+            reader.scroll = scrolled(reader.scroll, (0, 0), &page, area);
         }
     }
 
@@ -246,10 +301,16 @@ impl App {
         let (area, scroll) = (layout::pane(self, desk, pane), desk.scrolls[pane as usize]);
         let (cell, scroll) = match desk.result().filter(|_| pane == Pane::Output) {
             Some(table) => {
-                let cell = (moved(desk.cell.0, by.0, table.rows.len()), moved(desk.cell.1, by.1, table.columns.len()));
+                let cell = (
+                    moved(desk.cell.0, by.0, table.rows.len()),
+                    moved(desk.cell.1, by.1, table.columns.len()),
+                );
                 (cell, view::grid::Window::new(table, scroll, cell, area).scroll)
             }
-            None => (desk.cell, scrolled(scroll, by, &view::desk::page(self, desk, pane, area.width), area)),
+            None => (
+                desk.cell,
+                scrolled(scroll, by, &view::desk::page(self, desk, pane, area.width), area),
+            ),
         };
         let Some(desk) = self.desk_mut() else { return };
         (desk.cell, desk.scrolls[pane as usize]) = (cell, scroll);

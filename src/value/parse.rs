@@ -72,7 +72,10 @@ impl Value {
     /// Reads `text` as a value of the same family as this one.
     pub fn parse_alike(&self, text: &str) -> Option<Self> {
         match self {
-            Self::Bool(_) => ["f", "t", "false", "true"].iter().position(|it| it.eq_ignore_ascii_case(text)).map(|at| Self::Bool(at % 2 == 1)),
+            Self::Bool(_) => ["f", "t", "false", "true"]
+                .iter()
+                .position(|it| it.eq_ignore_ascii_case(text))
+                .map(|at| Self::Bool(at % 2 == 1)),
             Self::Int(_) | Self::Decimal(..) => parse_number(text),
             Self::Float(_) | Self::Real(_) => text.parse().ok().map(Self::Float),
             Self::Date(_) | Self::Timestamp(_) => parse_moment(text),

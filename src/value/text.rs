@@ -21,7 +21,9 @@ pub fn decode(bytes: &[u8]) -> Decoded {
 /// As [`decode`], for input that is read a piece at a time.
 pub fn decoding(source: impl std::io::Read) -> impl std::io::BufRead {
     let mut builder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-    std::io::BufReader::new(builder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(source))
+    std::io::BufReader::new(
+        builder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(source),
+    )
 }
 
 /// A printable stand-in for a character that would act on a terminal.

@@ -67,9 +67,15 @@ impl Worker {
             (Job::Inspect { dataset, tables, at }, _) => {
                 let mut faults = Vec::new();
                 let whole = World::read(&dataset, &tables, std::iter::empty(), &mut faults);
-                let world = whole.and_then(|(whole, _)| whole.cut_down(&tables, &at)).map_err(|fault| faults.push(fault)).ok();
+                let world = whole
+                    .and_then(|(whole, _)| whole.cut_down(&tables, &at))
+                    .map_err(|fault| faults.push(fault))
+                    .ok();
                 let encoded = world.as_ref().map(|world| self.encode(world)).transpose()?;
-                self.held = world.map(Runner::new).transpose()?.map_or(Held::Nothing, |runner| Held::Runner(Box::new(runner)));
+                self.held = world
+                    .map(Runner::new)
+                    .transpose()?
+                    .map_or(Held::Nothing, |runner| Held::Runner(Box::new(runner)));
                 Reply::Inspected(encoded, faults)
             }
             (Job::Build { lab, seed }, _) => {
@@ -109,4 +115,3 @@ impl Worker {
         Ok(bytes.into())
     }
 }
-

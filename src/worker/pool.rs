@@ -156,15 +156,31 @@ impl Pool {
     }
 
     /// Reads a dataset, cut down to some of its tables. `at` is where those were named.
-    pub async fn inspect(&self, dataset: &Arc<Dataset>, tables: &[String], at: &Spot) -> Result<Stage, Vec<Fault>> {
+    pub async fn inspect(
+        &self,
+        dataset: &Arc<Dataset>,
+        tables: &[String],
+        at: &Spot,
+    ) -> Result<Stage, Vec<Fault>> {
         let (stage, faults) = self.inspect_despite_faults(dataset, tables, at).await;
         stage.filter(|_| faults.is_empty()).ok_or(faults)
     }
 
     /// As [`Self::inspect`], leaving out the rows that are at fault.
-    pub async fn inspect_despite_faults(&self, dataset: &Arc<Dataset>, tables: &[String], at: &Spot) -> (Option<Stage>, Vec<Fault>) {
-        let job = Job::Inspect { dataset: dataset.clone(), tables: tables.to_vec(), at: at.clone() };
-        let stage = |bytes: Encoded| Some(Stage { world: postcard::from_bytes(&bytes).ok()?, setup: Setup { key: key_of(&bytes), bytes } });
+    pub async fn inspect_despite_faults(
+        &self,
+        dataset: &Arc<Dataset>,
+        tables: &[String],
+        at: &Spot,
+    ) -> (Option<Stage>, Vec<Fault>) {
+        let job =
+            Job::Inspect { dataset: dataset.clone(), tables: tables.to_vec(), at: at.clone() };
+        let stage = |bytes: Encoded| {
+            Some(Stage {
+                world: postcard::from_bytes(&bytes).ok()?,
+                setup: Setup { key: key_of(&bytes), bytes },
+            })
+        };
         match self.call(None, &job, false).await {
             Ok(Reply::Inspected(bytes, faults)) => (bytes.and_then(stage), faults),
             other => (None, vec![self.lesson_fault(&dataset.schema.at, other)]),

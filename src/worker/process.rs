@@ -36,8 +36,7 @@ impl Process {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
-        let mut child =
-            command.envs(platform::WORKER_ENVIRONMENT).kill_on_drop(true).spawn()?;
+        let mut child = command.envs(platform::WORKER_ENVIRONMENT).kill_on_drop(true).spawn()?;
         let pipes = child.stdin.take().zip(child.stdout.take());
         let (input, output) = pipes.ok_or_else(|| io::Error::other("the worker has no pipes"))?;
         Ok(Self { child, input, output, holds: None })

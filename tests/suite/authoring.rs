@@ -40,7 +40,13 @@ fn ten_faults_get_ten_located_messages() {
     let place = Place::new();
     place.write("l.yaml", TEN_FAULTS);
     let ran = place.run("check l.yaml --format json");
-    let faults = ran.json()["faults"].as_array().unwrap().iter().map(|it| format!("{} {}", it["line"], text(&it["message"]))).collect::<Vec<_>>().join("\n");
+    let faults = ran.json()["faults"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| format!("{} {}", it["line"], text(&it["message"])))
+        .collect::<Vec<_>>()
+        .join("\n");
     for wanted in [
         "9 This row breaks the schema",
         "12 This example fails",
@@ -76,12 +82,24 @@ fn a_pin_is_written_then_held_to() {
 fn a_lesson_cannot_reach_outside_its_folder() {
     let place = Place::new();
     place.write("secret.csv", "id,n\n1,1\n");
-    let mut names = vec!["../secret.csv".to_owned(), place.path("secret.csv").display().to_string(), "none/../../secret.csv".into()];
+    let mut names = vec![
+        "../secret.csv".to_owned(),
+        place.path("secret.csv").display().to_string(),
+        "none/../../secret.csv".into(),
+    ];
     place.write("course/keep", "");
     #[cfg(unix)]
-    names.extend(std::os::unix::fs::symlink("../secret.csv", place.path("course/link.csv")).map(|()| "link.csv".to_owned()));
+    names.extend(
+        std::os::unix::fs::symlink("../secret.csv", place.path("course/link.csv"))
+            .map(|()| "link.csv".to_owned()),
+    );
     for name in names {
-        place.write("course/l.yaml", TWO_LABS.replace("[[1, 5], [2, 7]]", &name).replace("    debrief", &format!("    expected: {name}\n    debrief")));
+        place.write(
+            "course/l.yaml",
+            TWO_LABS
+                .replace("[[1, 5], [2, 7]]", &name)
+                .replace("    debrief", &format!("    expected: {name}\n    debrief")),
+        );
         assert_has(&place.run("check course --update").out, "outside the course folder");
     }
     assert_eq!(place.read("secret.csv"), "id,n\n1,1\n");
@@ -92,9 +110,24 @@ fn new_passes_check_from_any_source() {
     let place = Place::new();
     place.write("Orders 2026.csv", "Order ID;Customer ID;Zip;Total;Day;Note\n1;7;01234;1.234,50;27.01.2026;\n2;7;99999;3,00;28.01.2026;x\n");
     place.write("customers.csv", "customer_id,group\n7,a\n");
-    place.write("dump.sql", "BEGIN; CREATE TABLE t (id INTEGER, v TEXT); INSERT INTO t VALUES (1, 'a;b'); COMMIT;");
-    rusqlite::Connection::open(place.path("my.db")).unwrap().execute_batch(&place.read("dump.sql")).unwrap();
-    for (index, options) in ["", "--from 'Orders 2026.csv' customers.csv", "--from 'Orders 2026.csv' --engine postgres", "--from dump.sql", "--from my.db"].iter().enumerate() {
+    place.write(
+        "dump.sql",
+        "BEGIN; CREATE TABLE t (id INTEGER, v TEXT); INSERT INTO t VALUES (1, 'a;b'); COMMIT;",
+    );
+    rusqlite::Connection::open(place.path("my.db"))
+        .unwrap()
+        .execute_batch(&place.read("dump.sql"))
+        .unwrap();
+    for (index, options) in [
+        "",
+        "--from 'Orders 2026.csv' customers.csv",
+        "--from 'Orders 2026.csv' --engine postgres",
+        "--from dump.sql",
+        "--from my.db",
+    ]
+    .iter()
+    .enumerate()
+    {
         place.run(&format!("new l{index} {options}")).ok();
         place.run(&format!("check l{index}")).ok();
     }
@@ -107,15 +140,26 @@ fn new_passes_check_from_any_source() {
 #[test]
 fn a_student_copy_holds_no_secrets_and_still_gives_counterexamples() {
     let place = two_labs();
-    place.write("l.yaml", TWO_LABS.replace("    debrief", "    cases: [{rows: {t: [[424242, 6]]}}]\n    debrief"));
+    place.write(
+        "l.yaml",
+        TWO_LABS.replace("    debrief", "    cases: [{rows: {t: [[424242, 6]]}}]\n    debrief"),
+    );
     place.run("pack l.yaml -o copy").ok();
     let copy = place.read("copy/l/lesson.yaml");
-    assert!(["n > 5", "Secret", "424242", "COALESCE", "n = 7"].iter().all(|secret| !copy.contains(secret)), "{copy}");
+    assert!(
+        ["n > 5", "Secret", "424242", "COALESCE", "n = 7"]
+            .iter()
+            .all(|secret| !copy.contains(secret)),
+        "{copy}"
+    );
     let grade = |sql: &str| place.pipe("--labs copy grade big-ids - --format json", sql).json();
     assert_eq!(grade(LUCKY_IDS)["counterexample"]["rows"], 1);
     assert_eq!(grade(RIGHT_IDS)["verdict"], "pass");
     assert_has(text(&grade(RIGHT_IDS)["notes"][0]), "final grading uses more data");
-    assert_has(&place.pipe("--labs copy batch -", answer_line("a", "big-ids", RIGHT_IDS)).err, "student copy");
+    assert_has(
+        &place.pipe("--labs copy batch -", answer_line("a", "big-ids", RIGHT_IDS)).err,
+        "student copy",
+    );
 }
 
 #[test]
@@ -124,9 +168,19 @@ fn a_student_copy_of_loads_fails_no_right_answer() {
     place.run(&format!("pack {}/labs/lesson-85 -o copy", env!("CARGO_MANIFEST_DIR"))).ok();
     let course = sqldrill::lesson::Course::builtin();
     for lab in &course.lesson("lesson-85").unwrap().labs {
-        let answers: Vec<_> = lab.starter.iter().chain(&lab.solution).chain(&lab.also_right).map(|it| &it.text).collect();
+        let answers: Vec<_> = lab
+            .starter
+            .iter()
+            .chain(&lab.solution)
+            .chain(&lab.also_right)
+            .map(|it| &it.text)
+            .collect();
         let results = place.grade_all(&lab.id, &answers, "--labs copy --practice");
-        assert!(results[0]["verdict"] != "pass" && results[1..].iter().all(|it| it["verdict"] == "pass"), "{results:?}");
+        assert!(
+            results[0]["verdict"] != "pass"
+                && results[1..].iter().all(|it| it["verdict"] == "pass"),
+            "{results:?}"
+        );
     }
 }
 
@@ -135,17 +189,30 @@ fn a_student_copy_of_loads_fails_no_right_answer() {
 fn the_autograder_runs_as_gradescope_would_run_it() {
     let place = two_labs();
     place.run("pack l.yaml --gradescope -o a.zip").ok();
-    zip::ZipArchive::new(std::fs::File::open(place.path("a.zip")).unwrap()).unwrap().extract(place.path("root/source")).unwrap();
+    zip::ZipArchive::new(std::fs::File::open(place.path("a.zip")).unwrap())
+        .unwrap()
+        .extract(place.path("root/source"))
+        .unwrap();
     place.write("root/submission/work/total.sql", RIGHT_TOTAL);
     for script in ["setup.sh", "run_autograder"] {
-        let ran = std::process::Command::new(place.path("root/source").join(script)).env("AUTOGRADER_ROOT", place.path("root")).output().unwrap();
+        let ran = std::process::Command::new(place.path("root/source").join(script))
+            .env("AUTOGRADER_ROOT", place.path("root"))
+            .output()
+            .unwrap();
         assert!(ran.status.success(), "{ran:?}");
     }
-    let results: serde_json::Value = serde_json::from_str(&place.read("root/results/results.json")).unwrap();
-    assert_eq!([&results["score"], &results["tests"][0]["score"], &results["tests"][1]["max_score"]], [3.0, 0.0, 3.0]);
+    let results: serde_json::Value =
+        serde_json::from_str(&place.read("root/results/results.json")).unwrap();
+    assert_eq!(
+        [&results["score"], &results["tests"][0]["score"], &results["tests"][1]["max_score"]],
+        [3.0, 0.0, 3.0]
+    );
 }
 
 #[test]
 fn the_json_schema_in_assets_is_current() {
-    assert!(Place::new().run("schema").out == include_str!("../../assets/lesson.schema.json"), "run: sqldrill schema > assets/lesson.schema.json");
+    assert!(
+        Place::new().run("schema").out == include_str!("../../assets/lesson.schema.json"),
+        "run: sqldrill schema > assets/lesson.schema.json"
+    );
 }

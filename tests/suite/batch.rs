@@ -5,7 +5,15 @@ use crate::support::*;
 /// `student lab verdict` for each result, and what was said on standard error.
 fn grade(place: &Place, arguments: &str) -> (Vec<String>, String) {
     let ran = place.run(&format!("--labs l.yaml batch --format jsonl {arguments}")).ok();
-    (ran.lines().iter().map(|it| format!("{} {} {}", text(&it["student"]), text(&it["lab"]), text(&it["verdict"]))).collect(), ran.err)
+    (
+        ran.lines()
+            .iter()
+            .map(|it| {
+                format!("{} {} {}", text(&it["student"]), text(&it["lab"]), text(&it["verdict"]))
+            })
+            .collect(),
+        ran.err,
+    )
 }
 
 #[test]
@@ -24,7 +32,10 @@ fn a_folder_and_a_zip_of_it_give_the_same_results() {
     place.write("download.zip", zip(&files));
     for source in ["class", "download.zip"] {
         let (results, said) = grade(&place, source);
-        assert_eq!(results, ["ana big-ids pass", "ana total missing", "bo big-ids error", "bo total pass"]);
+        assert_eq!(
+            results,
+            ["ana big-ids pass", "ana total missing", "bo big-ids error", "bo total pass"]
+        );
         assert_has(&said, "totl.sql matches no lab, and was not graded. Did you mean `total`?");
         assert_has(&said, "rival files");
         assert_eq!(said.lines().count(), 2);
@@ -34,13 +45,23 @@ fn a_folder_and_a_zip_of_it_give_the_same_results() {
 #[test]
 fn canvas_takes_the_newest_resubmission_and_opens_zips() {
     let (place, own) = (two_labs(), zip(&[("work/total.sql", RIGHT_TOTAL)]));
-    place.write("c.zip", zip(&[
-        ("limaana_11_99_big-ids.sql", LUCKY_IDS.as_bytes()),
-        ("limaana_11_100_big-ids-1.sql", RIGHT_IDS.as_bytes()),
-        ("ngbo_LATE_12_101_work.zip", &own),
-    ]));
+    place.write(
+        "c.zip",
+        zip(&[
+            ("limaana_11_99_big-ids.sql", LUCKY_IDS.as_bytes()),
+            ("limaana_11_100_big-ids-1.sql", RIGHT_IDS.as_bytes()),
+            ("ngbo_LATE_12_101_work.zip", &own),
+        ]),
+    );
     place.write("export.csv", "Student,ID,Section\n    Points Possible,,\n\"Lima, Ana\",11,A\n\"Ng, Bo\",12,A\n\"Oz, Cy\",13,A\n");
-    let wanted = ["limaana big-ids pass", "limaana total missing", "ngbo big-ids missing", "ngbo total pass", "Oz, Cy big-ids missing", "Oz, Cy total missing"];
+    let wanted = [
+        "limaana big-ids pass",
+        "limaana total missing",
+        "ngbo big-ids missing",
+        "ngbo total pass",
+        "Oz, Cy big-ids missing",
+        "Oz, Cy total missing",
+    ];
     assert_eq!(grade(&place, "c.zip --roster export.csv").0, wanted);
     assert_eq!(place.run("--labs l.yaml batch c.zip --format jsonl").lines()[3]["late"], true);
 }
@@ -48,13 +69,19 @@ fn canvas_takes_the_newest_resubmission_and_opens_zips() {
 #[test]
 fn moodle_comes_in_folders_or_flat_and_one_lab_takes_any_name() {
     let place = two_labs();
-    place.write("m.zip", zip(&[
-        ("Zoë Lima_7_assignsubmission_file_/answer.sql", RIGHT_IDS),
-        ("Bo Ng_8_assignsubmission_file_hw_1.sql", LUCKY_IDS),
-        ("Bo Ng_9_assignsubmission_file/a.sql", RIGHT_IDS),
-        ("Bo Ng_9_assignsubmission_file/b.sql", LUCKY_IDS),
-    ]));
-    assert_eq!(grade(&place, "m.zip --lab big-ids").0, ["Bo Ng (8) big-ids fail", "Bo Ng (9) big-ids error", "Zoë Lima big-ids pass"]);
+    place.write(
+        "m.zip",
+        zip(&[
+            ("Zoë Lima_7_assignsubmission_file_/answer.sql", RIGHT_IDS),
+            ("Bo Ng_8_assignsubmission_file_hw_1.sql", LUCKY_IDS),
+            ("Bo Ng_9_assignsubmission_file/a.sql", RIGHT_IDS),
+            ("Bo Ng_9_assignsubmission_file/b.sql", LUCKY_IDS),
+        ]),
+    );
+    assert_eq!(
+        grade(&place, "m.zip --lab big-ids").0,
+        ["Bo Ng (8) big-ids fail", "Bo Ng (9) big-ids error", "Zoë Lima big-ids pass"]
+    );
 }
 
 #[test]
@@ -73,19 +100,37 @@ fn rows_are_read_as_people_save_them_and_a_bad_line_costs_only_itself() {
     place.write("a.csv", utf16(&format!("Week 3\r\n\r\nSQL;Student;Lab\r\n\"{RIGHT_IDS};\";ana;Big_Ids\r\n;;\r\nSELECT 1; x;bo;total\r\n")));
     assert_eq!(grade(&place, "a.csv").0, ["ana big-ids pass", "x bo error"]);
     let cut_short = r#"{"student": "bo", "lab": "total", "sql": "SELE"#;
-    place.write("a.jsonl", format!("\u{feff}{}{cut_short}\n[1]\n\n{}", answer_line("ana", "big-ids", RIGHT_IDS), answer_line("cy", "total", RIGHT_TOTAL)));
-    assert_eq!(grade(&place, "a.jsonl").0, ["ana big-ids pass", "bo total error", "  error", "cy total pass"]);
+    place.write(
+        "a.jsonl",
+        format!(
+            "\u{feff}{}{cut_short}\n[1]\n\n{}",
+            answer_line("ana", "big-ids", RIGHT_IDS),
+            answer_line("cy", "total", RIGHT_TOTAL)
+        ),
+    );
+    assert_eq!(
+        grade(&place, "a.jsonl").0,
+        ["ana big-ids pass", "bo total error", "  error", "cy total pass"]
+    );
 }
 
 #[test]
 fn a_hand_in_holds_the_last_pass_or_else_the_draft() {
     let place = two_labs();
-    for (lab, sql) in [("big-ids", RIGHT_IDS), ("big-ids", LUCKY_IDS), ("total", "SELECT 12 AS total")] {
+    for (lab, sql) in
+        [("big-ids", RIGHT_IDS), ("big-ids", LUCKY_IDS), ("total", "SELECT 12 AS total")]
+    {
         place.pipe(&format!("--labs l.yaml grade {lab} -"), sql);
     }
-    assert_eq!(place.run("--labs l.yaml hand-in -o class/ana.zip").ok().out, "big-ids: last passing answer\ntotal: draft, which has not passed\n");
+    assert_eq!(
+        place.run("--labs l.yaml hand-in -o class/ana.zip").ok().out,
+        "big-ids: last passing answer\ntotal: draft, which has not passed\n"
+    );
     for source in ["class", "class/ana.zip"] {
-        assert_eq!(grade(&place, source), (vec!["ana big-ids pass".into(), "ana total fail".into()], String::new()));
+        assert_eq!(
+            grade(&place, source),
+            (vec!["ana big-ids pass".into(), "ana total fail".into()], String::new())
+        );
     }
 }
 
@@ -94,10 +139,20 @@ fn class(hostile: &[&str]) -> Vec<String> {
     let mut answers = written_answers();
     answers.retain(|(lab, ..)| ["guarded-upsert", "predict-merge"].contains(&lab.as_str()));
     answers.sort();
-    let honest = answers.iter().cycle().take(600).enumerate().map(|(at, (lab, _, sql))| answer_line(&format!("s{at}"), lab, &format!("{sql}-- {at}")));
+    let honest =
+        answers.iter().cycle().take(600).enumerate().map(|(at, (lab, _, sql))| {
+            answer_line(&format!("s{at}"), lab, &format!("{sql}-- {at}"))
+        });
     let mut lines: Vec<_> = honest.collect();
     for (at, sql) in hostile.iter().enumerate() {
-        lines.insert(97 * at, answer_line("hostile", if at % 2 == 0 { "predict-merge" } else { "guarded-upsert" }, sql));
+        lines.insert(
+            97 * at,
+            answer_line(
+                "hostile",
+                if at % 2 == 0 { "predict-merge" } else { "guarded-upsert" },
+                sql,
+            ),
+        );
     }
     lines
 }
@@ -113,23 +168,49 @@ fn sorted_honest(output: &str) -> Vec<&str> {
 fn jobs_order_hostile_answers_and_killed_workers_change_nobody_s_result() {
     let place = Place::new();
     let clean = place.pipe("batch - --jobs 1", class(&[]).concat()).ok();
-    assert!(clean.lines().iter().enumerate().all(|(at, result)| result["student"] == format!("s{at}")));
+    assert!(
+        clean.lines().iter().enumerate().all(|(at, result)| result["student"] == format!("s{at}"))
+    );
 
-    let endless = "WITH RECURSIVE r(i) AS (SELECT 1 UNION ALL SELECT i FROM r) SELECT count(*), 1 FROM r";
-    let mut lines = class(&[endless, endless, "SELECT repeat('x', 1500000000), 1", "DROP TABLE current_people", "\0\0"]);
+    let endless =
+        "WITH RECURSIVE r(i) AS (SELECT 1 UNION ALL SELECT i FROM r) SELECT count(*), 1 FROM r";
+    let mut lines = class(&[
+        endless,
+        endless,
+        "SELECT repeat('x', 1500000000), 1",
+        "DROP TABLE current_people",
+        "\0\0",
+    ]);
     lines.reverse();
     place.write("class.jsonl", lines.concat());
-    let mut batch = place.command("batch class.jsonl --jobs 3 --time-limit 1 -o out.jsonl").stderr(std::process::Stdio::null()).spawn().unwrap();
+    let mut batch = place
+        .command("batch class.jsonl --jobs 3 --time-limit 1 -o out.jsonl")
+        .stderr(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
     let (mut rng, mut kills) = (fastrand::Rng::with_seed(5), 0);
     while batch.try_wait().unwrap().is_none() {
         std::thread::sleep(std::time::Duration::from_millis(rng.u64(20..200)));
-        let workers = std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", batch.id())).unwrap_or_default();
-        if let Some(worker) = rng.choice(workers.split_whitespace().collect::<Vec<_>>()).filter(|_| kills < 15) {
-            kills += usize::from(std::process::Command::new("kill").args(["-KILL", worker]).output().unwrap().status.success());
+        let workers = std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", batch.id()))
+            .unwrap_or_default();
+        if let Some(worker) =
+            rng.choice(workers.split_whitespace().collect::<Vec<_>>()).filter(|_| kills < 15)
+        {
+            kills += usize::from(
+                std::process::Command::new("kill")
+                    .args(["-KILL", worker])
+                    .output()
+                    .unwrap()
+                    .status
+                    .success(),
+            );
         }
     }
     assert!(batch.wait().unwrap().success() && kills > 2, "{kills} workers were killed");
     let disturbed = place.read("out.jsonl");
     assert_eq!(disturbed.lines().count(), 605);
-    sorted_honest(&clean.out).iter().zip(sorted_honest(&disturbed)).for_each(|(clean, disturbed)| assert_eq!(*clean, disturbed));
+    sorted_honest(&clean.out)
+        .iter()
+        .zip(sorted_honest(&disturbed))
+        .for_each(|(clean, disturbed)| assert_eq!(*clean, disturbed));
 }

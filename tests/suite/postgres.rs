@@ -19,7 +19,11 @@ struct Session {
 
 impl Session {
     fn new() -> Self {
-        Self { script: "SET client_min_messages = error; SET TimeZone = 'UTC';\n".into(), outputs: 0, place: Place::new() }
+        Self {
+            script: "SET client_min_messages = error; SET TimeZone = 'UTC';\n".into(),
+            outputs: 0,
+            place: Place::new(),
+        }
     }
 
     fn start(&mut self, schema: &sqldrill::engine::Schema, database: &Database) {
@@ -30,14 +34,21 @@ impl Session {
 
     fn capture(&mut self, query: &str) -> usize {
         self.outputs += 1;
-        self.script += &format!("\\o {}.csv\nCOPY ({query}\n) TO STDOUT (FORMAT csv, HEADER, NULL 'NULL');\n\\o\n", self.outputs);
+        self.script += &format!(
+            "\\o {}.csv\nCOPY ({query}\n) TO STDOUT (FORMAT csv, HEADER, NULL 'NULL', FORCE_QUOTE *);\n\\o\n",
+            self.outputs
+        );
         self.outputs
     }
 
     fn run(&self, what: &str) {
         self.place.write("script.sql", &self.script);
         let mut psql = std::process::Command::new("psql");
-        let output = psql.args(["-X", "-q", "-v", "ON_ERROR_STOP=1", "-f", "script.sql"]).current_dir(self.place.path("")).output().unwrap();
+        let output = psql
+            .args(["-X", "-q", "-v", "ON_ERROR_STOP=1", "-f", "script.sql"])
+            .current_dir(self.place.path(""))
+            .output()
+            .unwrap();
         assert!(output.status.success(), "{what}: {}", String::from_utf8_lossy(&output.stderr));
     }
 
@@ -59,22 +70,47 @@ fn check_lab(lab: &Arc<Lab>) {
     for trial in &trials {
         session.start(schema, &trial.database);
         captured.push(if lab.rules.writes.is_empty() {
-            vec![(String::new(), session.capture(&split(solution, Flavor::DuckDb).pop().unwrap().sql))]
+            vec![(
+                String::new(),
+                session.capture(&split(solution, Flavor::DuckDb).pop().unwrap().sql),
+            )]
         } else {
-            session.script += &format!("{solution}\n;DISCARD TEMP;\n").repeat(if lab.rules.replay { 2 } else { 1 });
-            lab.rules.writes.iter().map(|it| (it.table.clone(), session.capture(&format!("TABLE {}", it.table)))).collect()
+            session.script += &format!("{solution}\n;DISCARD TEMP;\n")
+                .repeat(if lab.rules.replay { 2 } else { 1 });
+            lab.rules
+                .writes
+                .iter()
+                .map(|it| (it.table.clone(), session.capture(&format!("TABLE {}", it.table))))
+                .collect()
         });
     }
     session.run(&lab.id);
     let case = |(trial, outputs): (&&sqldrill::grade::Trial, Vec<(String, usize)>)| {
         let tables = schema.tables.iter().zip(&trial.database.0);
-        let rows = tables.map(|(table, rows)| source(&table.name, Snippet { text: table.with_rows(rows).to_csv(str::to_owned), at: Spot::default() }));
-        let expected = outputs.into_iter().map(|(table, output)| source(&table, session.csv(output)));
-        Case { name: "PostgreSQL".into(), hidden: true, rows: rows.collect(), expected: expected.collect(), at: Spot::default() }
+        let rows = tables.map(|(table, rows)| {
+            source(
+                &table.name,
+                Snippet { text: table.with_rows(rows).to_csv(str::to_owned), at: Spot::default() },
+            )
+        });
+        let expected =
+            outputs.into_iter().map(|(table, output)| source(&table, session.csv(output)));
+        Case {
+            name: "PostgreSQL".into(),
+            hidden: true,
+            rows: rows.collect(),
+            expected: expected.collect(),
+            at: Spot::default(),
+        }
     };
     let cases = trials.iter().zip(captured).map(case).collect();
     let (_, audit) = build(&Lab { cases, generate: false, mistakes: vec![], ..Lab::clone(lab) }, 1);
-    assert!(trials.len() > 5 && audit.fatal.is_empty(), "{} differs on PostgreSQL: {:#?}", lab.id, audit.fatal.first());
+    assert!(
+        trials.len() > 5 && audit.fatal.is_empty(),
+        "{} differs on PostgreSQL: {:#?}",
+        lab.id,
+        audit.fatal.first()
+    );
 }
 
 #[test]
@@ -83,32 +119,61 @@ fn solutions_and_examples_give_the_same_rows_on_postgresql() {
     let course = Course::builtin();
     course.labs().filter(|lab| lab.dataset.dialect.is_some()).for_each(check_lab);
     for lesson in &course.lessons {
-        let Some(dataset) = lesson.dataset.as_ref().filter(|dataset| dataset.dialect.is_some()) else { continue };
+        let Some(dataset) = lesson.dataset.as_ref().filter(|dataset| dataset.dialect.is_some())
+        else {
+            continue;
+        };
         let (world, _) = World::read(dataset, &[], std::iter::empty(), &mut vec![]).unwrap();
         let mut runner = Runner::new(world.clone()).unwrap();
-        for (example, sql) in lesson.examples.iter().filter_map(|example| Some((example, &example.sql.as_ref()?.text))) {
-            let (mut session, earlier) = (Session::new(), example.earlier.clone().unwrap_or_default());
+        for (example, sql) in lesson
+            .examples
+            .iter()
+            .filter_map(|example| Some((example, &example.sql.as_ref()?.text)))
+        {
+            let (mut session, earlier) =
+                (Session::new(), example.earlier.clone().unwrap_or_default());
             session.start(&world.schema, &world.visible);
             earlier.iter().for_each(|step| session.script += &format!("{step}\n;\n"));
             for statement in split(sql, Flavor::DuckDb) {
                 let tokens = Tokens::new(&statement.sql, Flavor::DuckDb);
-                if !tokens.is(0, "EXPLAIN") && (statement.verb == Verb::Read || tokens.mentions("RETURNING")) {
+                if !tokens.is(0, "EXPLAIN")
+                    && (statement.verb == Verb::Read || tokens.mentions("RETURNING"))
+                {
                     session.capture(&statement.sql);
                 } else {
                     session.script += &format!("{};\n", statement.sql);
                 }
             }
             session.run(&example.title);
-            let mut ours = runner.run(&RunRequest { earlier, ..RunRequest::new(sql, Access::Anything) }).results;
+            let mut ours = runner
+                .run(&RunRequest { earlier, ..RunRequest::new(sql, Access::Anything) })
+                .results;
             ours.retain(|table| sqldrill::grade::plan_text(table).is_none());
             assert_eq!(ours.len(), session.outputs, "{}", example.title);
             for (index, table) in ours.iter().enumerate() {
-                let mut theirs = sheet::read_csv(&session.csv(index + 1), &[&table.columns[0]]).unwrap().table.rows;
-                for (at, cell) in theirs.iter_mut().flat_map(|row| row.iter_mut().enumerate()).filter(|(_, cell)| !cell.is_null()) {
-                    let model = table.rows.iter().map(|row| &row[at]).find(|it| !it.is_null()).unwrap_or(&Value::Null);
+                let mut theirs = sheet::read_csv(&session.csv(index + 1), &[&table.columns[0]])
+                    .unwrap()
+                    .table
+                    .rows;
+                for (at, cell) in theirs
+                    .iter_mut()
+                    .flat_map(|row| row.iter_mut().enumerate())
+                    .filter(|(_, cell)| !cell.is_null())
+                {
+                    let model = table
+                        .rows
+                        .iter()
+                        .map(|row| &row[at])
+                        .find(|it| !it.is_null())
+                        .unwrap_or(&Value::Null);
                     *cell = model.parse_alike(&cell.to_string()).unwrap_or(cell.clone());
                 }
-                assert!(same_rows(&table.rows, &theirs), "{}:\n{}\n{theirs:?}", example.title, table.to_text());
+                assert!(
+                    same_rows(&table.rows, &theirs),
+                    "{}:\n{}\n{theirs:?}",
+                    example.title,
+                    table.to_text()
+                );
             }
         }
     }

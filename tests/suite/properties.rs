@@ -12,7 +12,13 @@ use crate::pty::Terminal;
 use crate::support::*;
 
 fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(85), failure_persistence: None, max_shrink_iters: 20, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(85),
+        failure_persistence: None,
+        max_shrink_iters: 20,
+        ..Config::default()
+    }
 }
 
 const SCHEMA: &str = "
@@ -23,7 +29,11 @@ const ASSUME: &str = "SELECT id FROM staff WHERE pay > 50 AND boss IS NULL";
 const SOLUTION: &str = "SELECT s.region, count(b.id) AS n FROM staff s LEFT JOIN staff b ON b.id = s.boss AND b.pay >= s.pay WHERE s.gone IS NULL GROUP BY s.region";
 
 fn grader(engine: &str, seed: u64) -> Grader {
-    let place = Place::with_lab(engine, &format!("schema: {SCHEMA:?}, assume: [{ASSUME:?}]"), &format!("solution: {SOLUTION:?}"));
+    let place = Place::with_lab(
+        engine,
+        &format!("schema: {SCHEMA:?}, assume: [{ASSUME:?}]"),
+        &format!("solution: {SOLUTION:?}"),
+    );
     build(Course::open(&place.path("l.yaml")).lab("lab").unwrap(), seed).0.unwrap()
 }
 
@@ -36,12 +46,16 @@ fn loaded(inserts: &str) -> Option<rusqlite::Connection> {
 }
 
 fn differs(connection: &rusqlite::Connection, answer: &str) -> bool {
-    let both_ways = format!("SELECT * FROM ({SOLUTION} EXCEPT {answer}) UNION ALL SELECT * FROM ({answer} EXCEPT {SOLUTION})");
+    let both_ways = format!(
+        "SELECT * FROM ({SOLUTION} EXCEPT {answer}) UNION ALL SELECT * FROM ({answer} EXCEPT {SOLUTION})"
+    );
     connection.prepare(&both_ways).unwrap().exists([]).unwrap()
 }
 
 fn wrong_answers() -> Vec<String> {
-    [(">=", ">"), ("LEFT ", ""), ("count(b.id)", "count(*)"), ("s.gone IS NULL", "true")].map(|(from, to)| SOLUTION.replace(from, to)).into()
+    [(">=", ">"), ("LEFT ", ""), ("count(b.id)", "count(*)"), ("s.gone IS NULL", "true")]
+        .map(|(from, to)| SOLUTION.replace(from, to))
+        .into()
 }
 
 proptest! {

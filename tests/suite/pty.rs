@@ -55,7 +55,14 @@ impl Terminal {
             }
         });
         let keys = pair.master.take_writer().unwrap();
-        Self { parser: parser((width, height)), child, written: vec![], master: pair.master, keys, output }
+        Self {
+            parser: parser((width, height)),
+            child,
+            written: vec![],
+            master: pair.master,
+            keys,
+            output,
+        }
     }
 
     pub fn send(&mut self, keys: &str) {

@@ -6,8 +6,16 @@ const NASTY: &str = "=cmd|<script>\x1b[2J/../x";
 
 fn graded() -> Place {
     let place = two_labs();
-    let answers = [("Ana Lima", "big-ids", RIGHT_IDS), ("Ana Lima", "total", RIGHT_TOTAL), ("Bo Ng", "big-ids", LUCKY_IDS), (NASTY, "big-ids", "SELECT id FROM t WHERE n = 7 -- </pre><img>")];
-    place.write("a.jsonl", answers.map(|(student, lab, sql)| answer_line(student, lab, sql)).concat());
+    let answers = [
+        ("Ana Lima", "big-ids", RIGHT_IDS),
+        ("Ana Lima", "total", RIGHT_TOTAL),
+        ("Bo Ng", "big-ids", LUCKY_IDS),
+        (NASTY, "big-ids", "SELECT id FROM t WHERE n = 7 -- </pre><img>"),
+    ];
+    place.write(
+        "a.jsonl",
+        answers.map(|(student, lab, sql)| answer_line(student, lab, sql)).concat(),
+    );
     place.run("--labs l.yaml batch a.jsonl --lesson l -o results.jsonl").ok();
     place
 }
@@ -15,10 +23,18 @@ fn graded() -> Place {
 #[test]
 fn report_gives_what_batch_gives_whatever_the_order() {
     let place = graded();
-    let backwards: String = place.read("results.jsonl").lines().rev().map(|line| format!("{line}\n")).collect();
+    let backwards: String =
+        place.read("results.jsonl").lines().rev().map(|line| format!("{line}\n")).collect();
     for format in ["text", "csv", "junit", "feedback", "html"] {
-        let direct = place.run(&format!("--labs l.yaml batch a.jsonl --lesson l --format {format}")).ok().out;
-        assert_eq!(place.pipe(&format!("report - --format {format}"), backwards.clone()).ok().out, direct, "{format}");
+        let direct = place
+            .run(&format!("--labs l.yaml batch a.jsonl --lesson l --format {format}"))
+            .ok()
+            .out;
+        assert_eq!(
+            place.pipe(&format!("report - --format {format}"), backwards.clone()).ok().out,
+            direct,
+            "{format}"
+        );
         assert!(!direct.contains('\x1b'), "{format}");
     }
 }
@@ -34,10 +50,19 @@ fn an_export_is_filled_in_and_scaled() {
     let place = graded();
     place.write("canvas.csv", "Student,ID,Section,HW 3 (77),Quiz (78)\n    Points Possible,,,20.00,5\n\"Lima, Ana\",11,A,,4\n\"Ng, Bo\",12,A,,-1\n");
     let canvas = place.run("report results.jsonl --gradebook canvas.csv --column 'hw 3'").ok();
-    assert_eq!(canvas.out, "Student,ID,Section,HW 3 (77),Quiz (78)\n    Points Possible,,,20.00,5\n\"Lima, Ana\",11,A,20,4\n\"Ng, Bo\",12,A,2.5,-1\n");
+    assert_eq!(
+        canvas.out,
+        "Student,ID,Section,HW 3 (77),Quiz (78)\n    Points Possible,,,20.00,5\n\"Lima, Ana\",11,A,20,4\n\"Ng, Bo\",12,A,2.5,-1\n"
+    );
     assert_has(&canvas.err, "were not entered");
-    place.write("moodle.csv", "\u{feff}Identifier,Full name,Grade,Maximum Grade\nParticipant 7,Bo Ng,,100.00\n");
-    assert_has(&place.run("report results.jsonl --gradebook moodle.csv").ok().out, "Participant 7,Bo Ng,12.5,100.00");
+    place.write(
+        "moodle.csv",
+        "\u{feff}Identifier,Full name,Grade,Maximum Grade\nParticipant 7,Bo Ng,,100.00\n",
+    );
+    assert_has(
+        &place.run("report results.jsonl --gradebook moodle.csv").ok().out,
+        "Participant 7,Bo Ng,12.5,100.00",
+    );
 }
 
 #[test]

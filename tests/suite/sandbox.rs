@@ -18,10 +18,15 @@ fn load_lab(engine: &str) -> Place {
 /// Each attack gets its verdict, and a right answer after each still passes, in the one worker.
 #[track_caller]
 fn withstands(place: &Place, right: &str, wanted: &str, attacks: &[&str]) {
-    let answers: Vec<_> = attacks.iter().enumerate().flat_map(|(at, sql)| [sql.to_string(), format!("{right} -- {at}")]).collect();
+    let answers: Vec<_> = attacks
+        .iter()
+        .enumerate()
+        .flat_map(|(at, sql)| [sql.to_string(), format!("{right} -- {at}")])
+        .collect();
     let results = place.grade_all("lab", &answers, "--jobs 1 --time-limit 1");
     for (attack, pair) in attacks.iter().zip(results.chunks(2)) {
-        let found = format!("{}:{}", text(&pair[0]["verdict"]), text(&pair[0]["findings"][0]["code"]));
+        let found =
+            format!("{}:{}", text(&pair[0]["verdict"]), text(&pair[0]["findings"][0]["code"]));
         assert!(found.starts_with(wanted), "{attack:.200}: wanted {wanted}, found {}", pair[0]);
         assert_eq!(pair[1]["verdict"], "pass", "after {attack:.200}");
     }
@@ -31,21 +36,31 @@ fn withstands(place: &Place, right: &str, wanted: &str, attacks: &[&str]) {
 #[test]
 fn a_query_lab_refuses_every_write() {
     for engine in ENGINES {
-        withstands(&query_lab(engine), QUERY, "error:not_read_only", &[
-            "DELETE FROM t; SELECT 1",
-            "COMMIT; INSERT INTO t VALUES (9, 9)",
-            "CREATE TEMP TABLE t AS SELECT 1 AS id, 1 AS n; SELECT * FROM t",
-            "WITH gone AS (DELETE FROM t RETURNING *) SELECT * FROM gone",
-            "WITH x AS (SELECT 1) UPDATE t SET n = 0",
-            "EXPLAIN ANALYZE DELETE FROM t",
-            "/* SELECT */ DROP TABLE t",
-        ]);
+        withstands(
+            &query_lab(engine),
+            QUERY,
+            "error:not_read_only",
+            &[
+                "DELETE FROM t; SELECT 1",
+                "COMMIT; INSERT INTO t VALUES (9, 9)",
+                "CREATE TEMP TABLE t AS SELECT 1 AS id, 1 AS n; SELECT * FROM t",
+                "WITH gone AS (DELETE FROM t RETURNING *) SELECT * FROM gone",
+                "WITH x AS (SELECT 1) UPDATE t SET n = 0",
+                "EXPLAIN ANALYZE DELETE FROM t",
+                "/* SELECT */ DROP TABLE t",
+            ],
+        );
     }
 }
 
 #[test]
 fn no_answer_reaches_files_settings_or_extensions() {
-    let both = ["ATTACH 'out.db' AS o", "ATTACH ':memory:' AS m", "PRAGMA foreign_keys = OFF", "VACUUM INTO 'out.db'"];
+    let both = [
+        "ATTACH 'out.db' AS o",
+        "ATTACH ':memory:' AS m",
+        "PRAGMA foreign_keys = OFF",
+        "VACUUM INTO 'out.db'",
+    ];
     let sqlite = ["SELECT load_extension('x')", "CREATE VIRTUAL TABLE v USING fts5(a)"];
     let duckdb = [
         "USE system",
@@ -67,7 +82,12 @@ fn no_answer_reaches_files_settings_or_extensions() {
 #[test]
 fn a_select_cannot_move_a_sequence() {
     let data = "schema: 'CREATE SEQUENCE s; CREATE TABLE t (id INTEGER, n INTEGER);'";
-    withstands(&Place::with_lab("duckdb", data, &format!("solution: '{QUERY}'")), QUERY, "error:not_read_only", &["SELECT nextval('s'), 1"]);
+    withstands(
+        &Place::with_lab("duckdb", data, &format!("solution: '{QUERY}'")),
+        QUERY,
+        "error:not_read_only",
+        &["SELECT nextval('s'), 1"],
+    );
 }
 
 #[test]
@@ -81,15 +101,30 @@ fn an_answer_cannot_read_the_solution_or_another_answer() {
 #[test]
 fn endless_and_enormous_answers_get_limit() {
     let rows = "WITH RECURSIVE r(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM r) SELECT i, i FROM r";
-    withstands(&query_lab("sqlite"), QUERY, "limit:limit", &[ENDLESS, rows, "SELECT 1, zeroblob(900000000) || 'x'"]);
-    withstands(&query_lab("duckdb"), QUERY, "limit:limit", &[ENDLESS, "SELECT 1, repeat('x', 1500000000)", "SELECT range, range FROM range(1000000)"]);
+    withstands(
+        &query_lab("sqlite"),
+        QUERY,
+        "limit:limit",
+        &[ENDLESS, rows, "SELECT 1, zeroblob(900000000) || 'x'"],
+    );
+    withstands(
+        &query_lab("duckdb"),
+        QUERY,
+        "limit:limit",
+        &[ENDLESS, "SELECT 1, repeat('x', 1500000000)", "SELECT range, range FROM range(1000000)"],
+    );
 }
 
 #[test]
 fn junk_and_nothing_are_errors() {
     for engine in ENGINES {
         withstands(&query_lab(engine), QUERY, "error:empty", &["", " ;; -- nothing\n/* at all */"]);
-        withstands(&query_lab(engine), QUERY, "error:sql_error", &["\0\u{1}\u{fffd}PK", "SELECT 'unclosed", "SELECT ?"]);
+        withstands(
+            &query_lab(engine),
+            QUERY,
+            "error:sql_error",
+            &["\0\u{1}\u{fffd}PK", "SELECT 'unclosed", "SELECT ?"],
+        );
         let deep = format!("SELECT {}1{}", "(".repeat(100_000), ")".repeat(100_000));
         assert_ne!(query_lab(engine).grade_all("lab", &[&deep, QUERY], "")[0]["verdict"], "pass");
     }
@@ -98,40 +133,64 @@ fn junk_and_nothing_are_errors() {
 #[test]
 fn a_load_leaves_nothing_for_the_next() {
     for engine in ENGINES {
-        withstands(&load_lab(engine), LOAD, "fail", &[
-            "DROP TABLE t",
-            "DELETE FROM t",
-            "ALTER TABLE u ADD COLUMN extra INTEGER",
-            "CREATE TEMP TABLE t AS SELECT 1 AS id, 1 AS n",
-            "CREATE UNIQUE INDEX once ON u (n)",
-            "BEGIN; DELETE FROM t",
-        ]);
+        withstands(
+            &load_lab(engine),
+            LOAD,
+            "fail",
+            &[
+                "DROP TABLE t",
+                "DELETE FROM t",
+                "ALTER TABLE u ADD COLUMN extra INTEGER",
+                "CREATE TEMP TABLE t AS SELECT 1 AS id, 1 AS n",
+                "CREATE UNIQUE INDEX once ON u (n)",
+                "BEGIN; DELETE FROM t",
+            ],
+        );
     }
 }
 
 #[test]
 fn the_postgres_dialect_holds_on_the_retry_too() {
     let load = "CREATE TEMP TABLE x AS SELECT 7 / 2 AS n; DELETE FROM u; INSERT INTO u SELECT id, x.n * 2 FROM t, x";
-    let place = Place::with_lab("duckdb", &format!("dialect: postgres, {DATA}"), "kind: load, writes: u, solution: 'DELETE FROM u; INSERT INTO u SELECT id, 6 FROM t'");
+    let place = Place::with_lab(
+        "duckdb",
+        &format!("dialect: postgres, {DATA}"),
+        "kind: load, writes: u, solution: 'DELETE FROM u; INSERT INTO u SELECT id, 6 FROM t'",
+    );
     place.expect("lab", &[("pass", load)]);
     let run = |sql: &str| place.pipe("--labs l.yaml run lab - --format json", sql).json();
-    assert_eq!(run("SELECT n FROM (VALUES (1), (NULL)) v(n) ORDER BY n DESC")["rows"].to_string(), "[[null],[1]]");
-    assert_eq!(run("SELECT round((45.00 / 114)::numeric, 2), current_setting('TimeZone')")["rows"].to_string(), r#"[[0.39,"UTC"]]"#);
+    assert_eq!(
+        run("SELECT n FROM (VALUES (1), (NULL)) v(n) ORDER BY n DESC")["rows"].to_string(),
+        "[[null],[1]]"
+    );
+    assert_eq!(
+        run("SELECT round((45.00 / 114)::numeric, 2), current_setting('TimeZone')")["rows"]
+            .to_string(),
+        r#"[[0.39,"UTC"]]"#
+    );
     assert_eq!(run("SELECT 1.0 / 0")["error"]["code"], "sql_error");
 }
 
 #[test]
 fn sqlite_has_the_shell_s_math_functions() {
     let sql = "SELECT floor(-1.5), ceil(7), power(2, 10), log(100), log(2, 8), ln(0), mod(7, 4), sqrt('9')";
-    let rows = query_lab("sqlite").pipe("--labs l.yaml run lab - --format json", sql).json()["rows"].to_string();
+    let rows =
+        query_lab("sqlite").pipe("--labs l.yaml run lab - --format json", sql).json()["rows"]
+            .to_string();
     assert_eq!(rows, "[[-2.0,7,1024.0,2.0,3.0,null,3.0,3.0]]");
 }
 
 #[test]
 fn reads_that_look_unusual_are_allowed() {
-    query_lab("sqlite").expect("lab", &[("pass", "SELECT t.id, abs(value) AS n FROM t, json_each(json_array(n))")]);
-    query_lab("duckdb").expect("lab", &[
-        ("pass", "FROM t SELECT id, list_max([n, -n]) AS n"),
-        ("fail:columns", "PIVOT t ON n USING sum(id) GROUP BY id"),
-    ]);
+    query_lab("sqlite").expect(
+        "lab",
+        &[("pass", "SELECT t.id, abs(value) AS n FROM t, json_each(json_array(n))")],
+    );
+    query_lab("duckdb").expect(
+        "lab",
+        &[
+            ("pass", "FROM t SELECT id, list_max([n, -n]) AS n"),
+            ("fail:columns", "PIVOT t ON n USING sum(id) GROUP BY id"),
+        ],
+    );
 }

@@ -19,7 +19,8 @@ pub struct Ran {
 
 impl Ran {
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("not JSON: {}\n{}", self.out, self.err))
+        serde_json::from_str(&self.out)
+            .unwrap_or_else(|_| panic!("not JSON: {}\n{}", self.out, self.err))
     }
 
     pub fn lines(&self) -> Vec<Value> {
@@ -60,7 +61,10 @@ impl Place {
 
     pub fn command(&self, arguments: &str) -> std::process::Command {
         let mut command = std::process::Command::new(PROGRAM);
-        command.current_dir(self.path("")).env("SQLDRILL_HOME", self.path("home")).args(shlex::split(arguments).unwrap());
+        command
+            .current_dir(self.path(""))
+            .env("SQLDRILL_HOME", self.path("home"))
+            .args(shlex::split(arguments).unwrap());
         command
     }
 
@@ -68,7 +72,11 @@ impl Place {
         let mut command = assert_cmd::Command::from_std(self.command(arguments));
         let output = command.write_stdin(input).timeout(Duration::from_secs(400)).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Ran { code: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
+        Ran {
+            code: output.status.code().unwrap_or(-1),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
     }
 
     pub fn run(&self, arguments: &str) -> Ran {
@@ -77,7 +85,11 @@ impl Place {
 
     /// Grades answers to one lab in one batch, against `l.yaml` if there is one.
     pub fn grade_all(&self, lab: &str, answers: &[impl AsRef<str>], options: &str) -> Vec<Value> {
-        let input: String = answers.iter().enumerate().map(|(at, sql)| answer_line(&format!("s{at}"), lab, sql.as_ref())).collect();
+        let input: String = answers
+            .iter()
+            .enumerate()
+            .map(|(at, sql)| answer_line(&format!("s{at}"), lab, sql.as_ref()))
+            .collect();
         let labs = if self.path("l.yaml").exists() { "--labs l.yaml" } else { "" };
         let results = self.pipe(&format!("{labs} batch - {options}"), input).ok().lines();
         assert_eq!(results.len(), answers.len());
@@ -87,10 +99,16 @@ impl Place {
     /// Asserts of each answer its verdict, or `verdict:code` for its leading finding too.
     #[track_caller]
     pub fn expect(&self, lab: &str, cases: &[(&str, &str)]) -> Vec<Value> {
-        let results = self.grade_all(lab, &cases.iter().map(|(_, sql)| sql).collect::<Vec<_>>(), "");
+        let results =
+            self.grade_all(lab, &cases.iter().map(|(_, sql)| sql).collect::<Vec<_>>(), "");
         for ((wanted, sql), result) in cases.iter().zip(&results) {
-            let found = format!("{}:{}", text(&result["verdict"]), text(&result["findings"][0]["code"]));
-            assert!(found.starts_with(wanted), "wanted {wanted}, found {found}, for {sql:.300}\n{}", result["findings"]);
+            let found =
+                format!("{}:{}", text(&result["verdict"]), text(&result["findings"][0]["code"]));
+            assert!(
+                found.starts_with(wanted),
+                "wanted {wanted}, found {found}, for {sql:.300}\n{}",
+                result["findings"]
+            );
         }
         results
     }
@@ -107,7 +125,8 @@ pub fn text(value: &Value) -> &str {
 /// The message of a result's finding with this code.
 #[track_caller]
 pub fn message<'a>(result: &'a Value, code: &str) -> &'a str {
-    let found = result["findings"].as_array().unwrap().iter().find(|finding| finding["code"] == code);
+    let found =
+        result["findings"].as_array().unwrap().iter().find(|finding| finding["code"] == code);
     text(&found.unwrap_or_else(|| panic!("no {code} in {}", result["findings"]))["message"])
 }
 
@@ -119,8 +138,16 @@ pub fn assert_has(whole: &str, part: &str) {
 pub fn zip(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (name, bytes) in files {
-        let method = if bytes.as_ref().len() > 40 << 20 { zip::CompressionMethod::Deflated } else { zip::CompressionMethod::Stored };
-        zip.start_file(name.as_ref(), zip::write::SimpleFileOptions::default().compression_method(method)).unwrap();
+        let method = if bytes.as_ref().len() > 40 << 20 {
+            zip::CompressionMethod::Deflated
+        } else {
+            zip::CompressionMethod::Stored
+        };
+        zip.start_file(
+            name.as_ref(),
+            zip::write::SimpleFileOptions::default().compression_method(method),
+        )
+        .unwrap();
         zip.write_all(bytes.as_ref()).unwrap();
     }
     zip.finish().unwrap().into_inner()
@@ -164,7 +191,11 @@ pub fn written_answers() -> Vec<(String, bool, String)> {
     for file in std::fs::read_dir("tests/answers").unwrap().map(|entry| entry.unwrap().path()) {
         for line in std::fs::read_to_string(&file).unwrap().lines() {
             if line.starts_with("-- pass:") || line.starts_with("-- fail:") {
-                answers.push((file.file_stem().unwrap().to_string_lossy().into(), line.starts_with("-- pass:"), String::new()));
+                answers.push((
+                    file.file_stem().unwrap().to_string_lossy().into(),
+                    line.starts_with("-- pass:"),
+                    String::new(),
+                ));
             }
             answers.last_mut().unwrap().2 += &format!("{line}\n");
         }

@@ -28,6 +28,7 @@ fn a_learner_fails_sees_why_passes_and_finds_it_saved() {
     terminal.press("\x04", "on the counterexample: 1 row");
     terminal.press("\x04", "Output: 5 rows");
     terminal.press(&format!(", load_se\t DESC{F6}"), "Passed");
+    terminal.press(" ", "earlier version");
     terminal.press("\x0e", "Detect upsert key violations");
     assert!(terminal.quit());
     assert!(!terminal.parser.screen().alternate_screen());
@@ -48,16 +49,30 @@ fn each_screen_looks_as_it_should() {
             terminal.send(keys);
             until.iter().for_each(|text| terminal.wait_for(text));
             // The time that a run took, and the border after it, vary.
-            let steady = |line: &str| line.split_once(" ms ").map_or(line, |(before, _)| before.trim_end_matches(char::is_numeric)).to_owned() + "\n";
-            insta::assert_snapshot!(format!("{name}-{}x{}", size.0, size.1), terminal.screen().lines().map(steady).collect::<String>());
+            let steady = |line: &str| {
+                line.split_once(" ms ")
+                    .map_or(line, |(before, _)| before.trim_end_matches(char::is_numeric))
+                    .to_owned()
+                    + "\n"
+            };
+            insta::assert_snapshot!(
+                format!("{name}-{}x{}", size.0, size.1),
+                terminal.screen().lines().map(steady).collect::<String>()
+            );
         };
         snap("home", "", &["Quit"]);
         snap("lesson", "\x1b[B\r\t\r", &["┏ Lesson ", "Enter runs this", "order_id  "]);
-        snap("lab", &format!("\x0e{F5}"), &["8 rows,", "load_seq "]);
+        snap("lab", &format!("\x0e{F5}"), &["8 rows,", "orders_stage  8 rows"]);
         snap("verdict", &format!("\x01{NO_TIE_BREAKER}{F6}"), &["tie-breaker"]);
         snap("help", "\x1bOP", &["Keys"]);
         snap("palette", &format!("{ESC}\x10"), &["Commands"]);
-        snap("scratchpad", &format!("scratch\rSELECT NULL AS a, 'NULL' AS b, '' AS c, '表' || chr(27) AS d, 1.50 AS e{F5}"), &["1 row,", "dw_orders"]);
+        snap(
+            "scratchpad",
+            &format!(
+                "scratch\rSELECT NULL AS a, 'NULL' AS b, '' AS c, '表' || chr(27) AS d, 1.50 AS e{F5}"
+            ),
+            &["1 row,", "dw_orders"],
+        );
         snap("load", &format!("{ESC}{ESC}guarded-upsert\r{F5}"), &["After the first run"]);
     }
 }
@@ -86,7 +101,8 @@ fn the_editor_edits() {
 fn results_can_be_explored_and_exported() {
     let place = two_labs();
     let mut terminal = open_two_labs(&place, "");
-    terminal.replace_text("SELECT id, '=cmd' || char(10) || 'second line' AS note, NULL AS gap FROM t");
+    terminal
+        .replace_text("SELECT id, '=cmd' || char(10) || 'second line' AS note, NULL AS gap FROM t");
     terminal.press("\x0b", "SCAN t");
     terminal.press(F5, "Output: 2 rows");
     terminal.press("\x0f\x1b[C\r", "note, row 1");
@@ -100,7 +116,9 @@ fn the_footer_is_clickable_and_a_shown_solution_is_recorded() {
     let mut terminal = open_two_labs(&place, "NO_COLOR=1");
     terminal.press(&format!("{LUCKY_IDS}\x1b[<0;12;36M"), "Seven is not all");
     let screen = terminal.parser.screen();
-    assert!((0..36).all(|row| (0..120).all(|column| screen.cell(row, column).unwrap().fgcolor() == vt100::Color::Default)));
+    assert!((0..36).all(|row| {
+        (0..120).all(|column| screen.cell(row, column).unwrap().fgcolor() == vt100::Color::Default)
+    }));
     terminal.press("\x10solution\r", "not passed");
     terminal.press("\x1b[B\r", "Secret debrief");
     assert!(terminal.quit());
@@ -111,7 +129,12 @@ fn the_footer_is_clickable_and_a_shown_solution_is_recorded() {
 fn typing_stays_live_while_sql_runs_and_escape_cancels() {
     let place = two_labs();
     let mut terminal = open_two_labs(&place, "--time-limit 600");
-    terminal.press(&format!("WITH RECURSIVE r AS (SELECT 1 UNION ALL SELECT 1 FROM r) SELECT count(*) FROM r{F5}"), "Running");
+    terminal.press(
+        &format!(
+            "WITH RECURSIVE r AS (SELECT 1 UNION ALL SELECT 1 FROM r) SELECT count(*) FROM r{F5}"
+        ),
+        "Running",
+    );
     terminal.press("\r-- still typing", "still typing");
     terminal.press(ESC, "Cancelled");
     terminal.press(&format!("\x01{RIGHT_IDS}\x07"), "Passed");
@@ -144,7 +167,12 @@ fn an_outside_editor_gets_the_answer_and_gives_it_back() {
 #[cfg(unix)]
 fn a_signal_restores_the_terminal_and_a_kill_keeps_the_draft() {
     let place = two_labs();
-    let signal = |terminal: &Terminal, name: &str| std::process::Command::new("kill").args([name, &terminal.child.process_id().unwrap().to_string()]).status().unwrap();
+    let signal = |terminal: &Terminal, name: &str| {
+        std::process::Command::new("kill")
+            .args([name, &terminal.child.process_id().unwrap().to_string()])
+            .status()
+            .unwrap()
+    };
     let mut terminal = open_two_labs(&place, "");
     terminal.press("SELECT 'kept'", "kept");
     while status(&place, "--labs l.yaml") != "started" {}
@@ -154,7 +182,9 @@ fn a_signal_restores_the_terminal_and_a_kill_keeps_the_draft() {
     terminal.press("\x1b[F, 'too'", "'kept', 'too'");
     signal(&terminal, "-TERM");
     assert!(terminal.ended());
-    assert!(!terminal.parser.screen().alternate_screen() && !terminal.parser.screen().bracketed_paste());
+    assert!(
+        !terminal.parser.screen().alternate_screen() && !terminal.parser.screen().bracketed_paste()
+    );
     open_two_labs(&place, "").wait_for("'kept', 'too'");
 }
 
@@ -194,8 +224,13 @@ fn watch_grades_each_save() {
     let place = two_labs();
     place.write("a.sql", LUCKY_IDS);
     let mut command = place.command("--labs l.yaml grade big-ids a.sql --watch --format json");
-    let mut child = command.stdout(std::process::Stdio::piped()).stderr(std::process::Stdio::null()).spawn().unwrap();
-    let mut lines = std::io::BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let mut child = command
+        .stdout(std::process::Stdio::piped())
+        .stderr(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
+    let mut lines =
+        std::io::BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
     let first = lines.next();
     place.write("b.sql", RIGHT_IDS);
     std::fs::rename(place.path("b.sql"), place.path("a.sql")).unwrap();

@@ -89,7 +89,11 @@ fn failure(raw: String) -> SqlError {
         "INTERRUPT" | "Interrupt" => return SqlError::runaway(),
         "Permission" => ErrorKind::NotAllowed,
         _ if is_read_only => ErrorKind::NotAllowed,
-        _ if message.to_lowercase().contains("duplicate key") || message.contains("same target row") => ErrorKind::DuplicateKey,
+        _ if message.to_lowercase().contains("duplicate key")
+            || message.contains("same target row") =>
+        {
+            ErrorKind::DuplicateKey
+        }
         _ => ErrorKind::Other,
     };
     SqlError {

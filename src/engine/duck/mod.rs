@@ -231,7 +231,9 @@ impl Engine for Duck {
         let casts = if self.dialect.is_some() { postgres::BareNumerics::find(sql) } else { None };
         let session = self.session(caller)?;
         match casts {
-            Some(casts) => session.run(&casts.widened, caller.access, effort).map_err(|error| casts.place(error)),
+            Some(casts) => session
+                .run(&casts.widened, caller.access, effort)
+                .map_err(|error| casts.place(error)),
             None => session.run(sql, caller.access, effort),
         }
     }

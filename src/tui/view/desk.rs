@@ -7,6 +7,7 @@ use ratatui::text::Span;
 use super::grid::Window;
 use super::page::{Page, label};
 use super::{editor, framed, theme};
+use crate::engine::TableDef;
 use crate::grade::plan_text;
 use crate::lesson::Fault;
 use crate::tui::commands::Action;
@@ -28,16 +29,33 @@ pub fn draw(frame: &mut Frame, app: &App, desk: &Desk) -> String {
             Pane::Task => "Task".to_owned(),
             Pane::Tables if desk.on_counterexample => "Tables: counterexample".to_owned(),
             Pane::Tables => "Tables".to_owned(),
-            Pane::Editor => desk.lab.as_ref().map_or("SQL".to_owned(), |lab| format!("Your {}", lab.rules.kind)),
+            Pane::Editor => {
+                desk.lab.as_ref().map_or("SQL".to_owned(), |lab| format!("Your {}", lab.rules.kind))
+            }
             Pane::Output => output_title(app, desk),
         };
         match pane {
             Pane::Editor => {
-                let inner = framed(frame, area, &title, desk.data.dataset.engine_name(), is_focused);
-                editor::draw(frame, inner, &desk.editor, desk.data.dataset.engine, is_focused && app.overlay.is_none());
+                let inner =
+                    framed(frame, area, &title, desk.data.dataset.engine_name(), is_focused);
+                editor::draw(
+                    frame,
+                    inner,
+                    &desk.editor,
+                    desk.data.dataset.engine,
+                    is_focused && app.overlay.is_none(),
+                );
             }
-            Pane::Output if app.busy.is_none() && desk.result().is_some() => draw_result(frame, area, desk, &title),
-            _ => page(app, desk, pane, layout::inside(area).width).draw(frame, area, &title, desk.scrolls[pane as usize], is_focused),
+            Pane::Output if app.busy.is_none() && desk.result().is_some() => {
+                draw_result(frame, area, desk, &title)
+            }
+            _ => page(app, desk, pane, layout::inside(area).width).draw(
+                frame,
+                area,
+                &title,
+                desk.scrolls[pane as usize],
+                is_focused,
+            ),
         }
     }
     let Some(lab) = &desk.lab else { return format!("{} › Scratchpad", desk.lesson) };
@@ -52,10 +70,20 @@ fn output_title(app: &App, desk: &Desk) -> String {
     let data = if desk.on_counterexample { " on the counterexample" } else { "" };
     match &desk.output {
         _ if app.busy.is_some() => "Output".into(),
-        Output::Graded(_) => "Verdict".into(),
+        Output::Graded(..) if desk.has_fresh_verdict() => {
+            format!("Verdict ({} scrolls)", Action::OutputDown.key())
+        }
+        Output::Graded(..) => "Verdict on an earlier version of your SQL".into(),
         Output::Ran(run, tab) => {
-            let tabs = if desk.output.tabs() > 1 { format!(" {}/{}", tab + 1, desk.output.tabs()) } else { String::new() };
-            let rows = desk.result().map(|table| format!("{}, ", count(table.rows.len(), "row"))).unwrap_or_default();
+            let tabs = if desk.output.tabs() > 1 {
+                format!(" {}/{}", tab + 1, desk.output.tabs())
+            } else {
+                String::new()
+            };
+            let rows = desk
+                .result()
+                .map(|table| format!("{}, ", count(table.rows.len(), "row")))
+                .unwrap_or_default();
             format!("Output{tabs}{data}: {rows}{} ms", run.elapsed.as_millis())
         }
         _ => "Output".into(),
@@ -64,9 +92,12 @@ fn output_title(app: &App, desk: &Desk) -> String {
 
 fn draw_result(frame: &mut Frame, area: Rect, desk: &Desk, title: &str) {
     let (Some(table), is_focused) = (desk.result(), desk.focus == Pane::Output) else { return };
-    let window = Window::new(table, desk.scrolls[Pane::Output as usize], desk.cell, layout::inside(area));
+    let window =
+        Window::new(table, desk.scrolls[Pane::Output as usize], desk.cell, layout::inside(area));
     let note = match () {
-        () if is_focused && !table.rows.is_empty() => format!("row {}, column {}/{}", desk.cell.0 + 1, desk.cell.1 + 1, table.columns.len()),
+        () if is_focused && !table.rows.is_empty() => {
+            format!("row {}, column {}/{}", desk.cell.0 + 1, desk.cell.1 + 1, table.columns.len())
+        }
         () if window.has_more_columns => "more →".into(),
         () => String::new(),
     };
@@ -119,38 +150,72 @@ fn tables(page: &mut Page, app: &App, desk: &Desk) {
         Some(Err(found)) => return faults(page, app, desk.course, found),
         None => return page.text("Loading…", theme::FAINT),
     };
-    let database = desk.counterexample.as_ref().filter(|_| desk.on_counterexample).map_or(&world.visible, |it| &it.database.0);
-    for (table, rows) in world.schema.tables.iter().zip(&database.0) {
+    let database = desk
+        .counterexample
+        .as_ref()
+        .filter(|_| desk.on_counterexample)
+        .map_or(&world.visible, |it| &it.database.0);
+    let heading = |page: &mut Page, name: &str, note: String| {
         page.gap();
-        page.flow(&[Span::styled(&table.name, theme::HEADING), Span::styled(format!("  {}", count(rows.len(), "row")), theme::FAINT)], "", "");
+        page.flow(
+            &[Span::styled(name, theme::HEADING), Span::styled(format!("  {note}"), theme::FAINT)],
+            "",
+            "",
+        );
+    };
+    let define = |page: &mut Page, table: &TableDef| {
         let column = |at: usize| {
             let column = &table.columns[at];
-            vec![label(&column.name, theme::PLAIN), label(&column.declared.to_lowercase(), theme::FAINT), label(&table.notes(at), theme::FAINT)]
+            vec![
+                label(&column.name, theme::PLAIN),
+                label(&column.declared.to_lowercase(), theme::FAINT),
+                label(&table.notes(at), theme::FAINT),
+            ]
         };
-        // On a counterexample the rows are what has changed, so they come first.
-        if !desk.on_counterexample {
-            page.grid((0..table.columns.len()).map(column).collect());
-            table.checks.iter().for_each(|check| page.text(&format!("check {check}"), theme::FAINT));
-            page.gap();
-        }
+        page.grid((0..table.columns.len()).map(column).collect());
+        table.checks.iter().for_each(|check| page.text(&format!("check {check}"), theme::FAINT));
+        page.gap();
+    };
+    // Where only one of them can be seen at a time, rows matter more than types.
+    let rows_come_first =
+        desk.on_counterexample || layout::pane(app, desk, Pane::Tables).height < 14;
+    for (table, rows) in world.schema.tables.iter().zip(&database.0) {
+        heading(page, &table.name, count(rows.len(), "row"));
+        (!rows_come_first).then(|| define(page, table));
         page.table(&table.with_rows(&rows[..rows.len().min(SHOWN_ROWS)]), SHOWN_ROWS);
         if rows.len() > SHOWN_ROWS {
-            page.text(&format!("and {}: SELECT shows them all", count(rows.len() - SHOWN_ROWS, "more row")), theme::FAINT);
+            page.text(
+                &format!(
+                    "and {}: SELECT shows them all",
+                    count(rows.len() - SHOWN_ROWS, "more row")
+                ),
+                theme::FAINT,
+            );
         }
+    }
+    for table in world.schema.tables.iter().filter(|_| rows_come_first) {
+        heading(page, &table.name, "columns".into());
+        define(page, table);
     }
 }
 
 fn output(page: &mut Page, app: &App, desk: &Desk) {
     match (&desk.output, &desk.lab) {
-        _ if let Some(doing) = app.busy => page.text(&format!("{doing}… {} cancels.", Action::Cancel.key()), theme::FAINT),
-        (Output::Graded(grade), Some(lab)) => page.verdict(grade, lab),
+        _ if let Some(doing) = app.busy => {
+            page.text(&format!("{doing}… {} cancels.", Action::Cancel.key()), theme::FAINT)
+        }
+        (Output::Graded(grade, _), Some(lab)) => page.verdict(grade, lab),
         (Output::Broken(found), _) => {
             page.text("The lesson itself has a fault, which is not your doing:", theme::TITLE);
             faults(page, app, desk.course, found);
         }
         (Output::Ran(run, tab), _) => {
             run.notes.iter().for_each(|note| page.text(note, theme::BAD));
-            match (&run.error, run.plan.clone().or_else(|| plan_text(run.results.get(*tab)?)), &run.story) {
+            match (
+                &run.error,
+                run.plan.clone().or_else(|| plan_text(run.results.get(*tab)?)),
+                &run.story,
+            ) {
                 (Some(error), ..) => page.finding(error, theme::BAD),
                 (_, Some(plan), _) => page.plan(&plan),
                 (_, _, Some(story)) => page.story(story),
@@ -163,7 +228,10 @@ fn output(page: &mut Page, app: &App, desk: &Desk) {
                 page.text(&format!("{} or F6 grades it.", Action::Grade.key()), theme::FAINT);
             }
             let (pane, zoom) = (Action::NextPane.key(), Action::Zoom.key());
-            page.text(&format!("{pane} moves to the next pane, to scroll it. {zoom} zooms it."), theme::FAINT);
+            page.text(
+                &format!("{pane} moves to the next pane, to scroll it. {zoom} zooms it."),
+                theme::FAINT,
+            );
         }
     }
 }

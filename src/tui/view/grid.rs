@@ -33,19 +33,27 @@ fn heading(table: &Table, column: usize) -> String {
 
 impl Window {
     pub fn new(table: &Table, scroll: Scroll, (row, column): (usize, usize), area: Rect) -> Self {
-        let (height, room) = (usize::from(area.height.saturating_sub(1)).max(1), usize::from(area.width));
+        let (height, room) =
+            (usize::from(area.height.saturating_sub(1)).max(1), usize::from(area.width));
         let top = scroll.line.min(row).max((row + 1).saturating_sub(height));
         let rows = top..table.rows.len().min(top + height);
         let width = |at: usize| {
             let measured = table.rows.iter().take(MEASURED_ROWS).chain(&table.rows[rows.clone()]);
-            measured.map(|row| cell_text(&row[at]).width()).fold(heading(table, at).width(), usize::max) + 2
+            measured
+                .map(|row| cell_text(&row[at]).width())
+                .fold(heading(table, at).width(), usize::max)
+                + 2
         };
         let mut used = 0;
         let mut fits = |at: &usize| {
             used += width(*at);
             used <= room + 2
         };
-        let left = (scroll.column.min(column)..=column).rev().take_while(&mut fits).last().unwrap_or(column);
+        let left = (scroll.column.min(column)..=column)
+            .rev()
+            .take_while(&mut fits)
+            .last()
+            .unwrap_or(column);
         let (mut widths, mut used) = (Vec::new(), 0);
         for at in left..table.columns.len() {
             if used < room {
@@ -53,7 +61,12 @@ impl Window {
                 used += widths[at - left];
             }
         }
-        Self { scroll: Scroll { line: top, column: left }, has_more_columns: used > room + 2 || left + widths.len() < table.columns.len(), rows, widths }
+        Self {
+            scroll: Scroll { line: top, column: left },
+            has_more_columns: used > room + 2 || left + widths.len() < table.columns.len(),
+            rows,
+            widths,
+        }
     }
 
     pub fn cell_at(&self, at: Position, area: Rect) -> Option<(usize, usize)> {
@@ -66,7 +79,13 @@ impl Window {
         self.rows.contains(&row).then_some((row, self.scroll.column + column))
     }
 
-    pub fn draw(&self, frame: &mut Frame, area: Rect, table: &Table, cursor: Option<(usize, usize)>) {
+    pub fn draw(
+        &self,
+        frame: &mut Frame,
+        area: Rect,
+        table: &Table,
+        cursor: Option<(usize, usize)>,
+    ) {
         let line = |cell: &dyn Fn(usize) -> page::Cell| {
             let padded = |(at, width): (usize, &usize)| {
                 let (text, to_right) = cell(at);
@@ -74,12 +93,22 @@ impl Window {
             };
             Line::from_iter((self.scroll.column..).zip(&self.widths).flat_map(padded))
         };
-        let is_numeric = |at: usize| table.rows.iter().take(MEASURED_ROWS).any(|row| row[at].as_f64().is_some());
-        let mut lines = vec![line(&|at| (Span::styled(heading(table, at), theme::TITLE.underlined()), is_numeric(at)))];
+        let is_numeric =
+            |at: usize| table.rows.iter().take(MEASURED_ROWS).any(|row| row[at].as_f64().is_some());
+        let mut lines = vec![line(&|at| {
+            (Span::styled(heading(table, at), theme::TITLE.underlined()), is_numeric(at))
+        })];
         for row in self.rows.clone() {
             lines.push(line(&|at| {
                 let (text, to_right) = page::cell(&table.rows[row][at]);
-                (if cursor == Some((row, at)) { text.patch_style(theme::SELECTED) } else { text }, to_right)
+                (
+                    if cursor == Some((row, at)) {
+                        text.patch_style(theme::SELECTED)
+                    } else {
+                        text
+                    },
+                    to_right,
+                )
             }));
         }
         frame.render_widget(Paragraph::new(lines), area);

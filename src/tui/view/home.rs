@@ -21,25 +21,40 @@ pub fn top(app: &App) -> usize {
 /// Gives the header's text.
 pub fn draw(frame: &mut Frame, app: &App) -> String {
     let ([list, preview], rows) = (layout::home(app), app.home_rows());
-    let title = if app.home.search.is_empty() { "Lessons: type to search".into() } else { format!("Search: {}", app.home.search) };
+    let title = if app.home.search.is_empty() {
+        "Lessons: type to search".into()
+    } else {
+        format!("Search: {}", app.home.search)
+    };
     let inner = framed(frame, list, &title, "✓ done  ◐ started  ○ new", true);
-    let line = |(index, row): (usize, &HomeRow)| line(app, row, index == app.home.selected, inner.width.into());
-    let mut lines: Vec<_> = rows.iter().enumerate().skip(top(app)).take(inner.height.into()).map(line).collect();
+    let line = |(index, row): (usize, &HomeRow)| {
+        line(app, row, index == app.home.selected, inner.width.into())
+    };
+    let mut lines: Vec<_> =
+        rows.iter().enumerate().skip(top(app)).take(inner.height.into()).map(line).collect();
     lines.extend(rows.is_empty().then(|| Line::raw(" Nothing matches. Esc clears the search.")));
     frame.render_widget(Paragraph::new(lines), inner);
 
     if !preview.is_empty() {
         let mut page = Page::new(layout::inside(preview).width);
         match rows.get(app.home.selected) {
-            Some(HomeRow::Continue(_, lab) | HomeRow::Lab(_, lab)) => page.markdown(&lab.briefing()),
+            Some(HomeRow::Continue(_, lab) | HomeRow::Lab(_, lab)) => {
+                page.markdown(&lab.briefing())
+            }
             Some(HomeRow::Lesson(_, lesson)) => page.markdown(&lesson.intro),
-            Some(&HomeRow::Faults(course)) => super::desk::faults(&mut page, app, course, &app.courses[course].faults),
+            Some(&HomeRow::Faults(course)) => {
+                super::desk::faults(&mut page, app, course, &app.courses[course].faults)
+            }
             _ => {}
         }
         page.draw(frame, preview, "", Default::default(), false);
     }
     let labs = || app.courses.iter().flat_map(|course| course.labs());
-    format!("{} of {} done", labs().filter(|lab| app.has_passed(lab)).count(), count(labs().count(), "lab"))
+    format!(
+        "{} of {} done",
+        labs().filter(|lab| app.has_passed(lab)).count(),
+        count(labs().count(), "lab")
+    )
 }
 
 fn line(app: &App, row: &HomeRow, is_selected: bool, width: usize) -> Line<'static> {
@@ -51,11 +66,19 @@ fn line(app: &App, row: &HomeRow, is_selected: bool, width: usize) -> Line<'stat
         }
         &HomeRow::Faults(course) => {
             let course = &app.courses[course];
-            (format!("✗ {}", course.sources.brief(&course.faults[0])), count(course.faults.len(), "fault"), theme::BAD)
+            (
+                format!("✗ {}", course.sources.brief(&course.faults[0])),
+                count(course.faults.len(), "fault"),
+                theme::BAD,
+            )
         }
         HomeRow::Lesson(_, lesson) => {
             let done = lesson.labs.iter().filter(|lab| app.has_passed(lab)).count();
-            (lesson.title.clone(), format!("read the lesson  {done}/{}", lesson.labs.len()), theme::HEADING)
+            (
+                lesson.title.clone(),
+                format!("read the lesson  {done}/{}", lesson.labs.len()),
+                theme::HEADING,
+            )
         }
         HomeRow::Lab(_, lab) => {
             let standing = standing(lab);
@@ -71,11 +94,17 @@ fn line(app: &App, row: &HomeRow, is_selected: bool, width: usize) -> Line<'stat
             };
             (format!("  {mark} {}", lab.title), note, style)
         }
-        HomeRow::Scratchpad(_, lesson) => ("    Scratchpad".into(), lesson.id.clone(), theme::FAINT),
+        HomeRow::Scratchpad(_, lesson) => {
+            ("    Scratchpad".into(), lesson.id.clone(), theme::FAINT)
+        }
     };
     let note = shorten(&printable(&note), width / 2);
     let room = width.saturating_sub(note.chars().count() + 3);
     let text = pad(&shorten(&printable(&text), room), room, false);
-    let spans = [Span::raw(if is_selected { "›" } else { " " }), Span::styled(text, style), Span::styled(format!(" {note} "), theme::FAINT)];
+    let spans = [
+        Span::raw(if is_selected { "›" } else { " " }),
+        Span::styled(text, style),
+        Span::styled(format!(" {note} "), theme::FAINT),
+    ];
     Line::from_iter(spans.map(|span| if is_selected { span.style(theme::SELECTED) } else { span }))
 }

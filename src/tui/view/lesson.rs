@@ -21,8 +21,15 @@ pub struct ExampleLines {
 /// Gives the header's text.
 pub fn draw(frame: &mut Frame, app: &App, reader: &Reader) -> String {
     let body = layout::bands(app)[1];
-    page(app, reader, layout::inside(body).width).0.draw(frame, body, "Lesson", reader.scroll, true);
-    app.lesson(reader.course, &reader.lesson).map_or(reader.lesson.clone(), |lesson| lesson.title.clone())
+    page(app, reader, layout::inside(body).width).0.draw(
+        frame,
+        body,
+        "Lesson",
+        reader.scroll,
+        true,
+    );
+    app.lesson(reader.course, &reader.lesson)
+        .map_or(reader.lesson.clone(), |lesson| lesson.title.clone())
 }
 
 pub fn page(app: &App, reader: &Reader, width: u16) -> (Page, Vec<ExampleLines>) {
@@ -33,7 +40,14 @@ pub fn page(app: &App, reader: &Reader, width: u16) -> (Page, Vec<ExampleLines>)
     for (index, example) in lesson.examples.iter().enumerate() {
         page.gap();
         let start = page.lines.len();
-        page.text(&format!("{}: {}", if example.earlier.is_some() { "Step" } else { "Example" }, example.title), theme::HEADING);
+        page.text(
+            &format!(
+                "{}: {}",
+                if example.earlier.is_some() { "Step" } else { "Example" },
+                example.title
+            ),
+            theme::HEADING,
+        );
         page.markdown(&example.text);
         let Some(sql) = &example.sql else { continue };
         page.gap();

@@ -11,22 +11,33 @@ impl Page {
         let (mut spans, mut styles): (Vec<Span>, _) = (Vec::new(), vec![theme::PLAIN]);
         // What starts each line of the open blocks, and the next number of each open list.
         let (mut margins, mut numbers): (Vec<String>, Vec<Option<u64>>) = (Vec::new(), Vec::new());
-        let (mut bullet, mut code, mut table): (Option<String>, Option<String>, Vec<Vec<Cell>>) = (None, None, Vec::new());
+        let (mut bullet, mut code, mut table): (Option<String>, Option<String>, Vec<Vec<Cell>>) =
+            (None, None, Vec::new());
         for event in Parser::new_ext(text, Options::ENABLE_TABLES) {
             let style = styles.last().copied().unwrap_or_default();
             let ends_line = matches!(
                 event,
-                Event::HardBreak | Event::Start(Tag::List(_) | Tag::CodeBlock(_)) | Event::End(TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item | TagEnd::HtmlBlock)
+                Event::HardBreak
+                    | Event::Start(Tag::List(_) | Tag::CodeBlock(_))
+                    | Event::End(
+                        TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item | TagEnd::HtmlBlock
+                    )
             );
             if ends_line && !spans.is_empty() {
                 let indent = margins.concat();
-                let lead = bullet.take().map_or(indent.clone(), |bullet| margins[..margins.len().saturating_sub(1)].concat() + &bullet);
+                let lead = bullet.take().map_or(indent.clone(), |bullet| {
+                    margins[..margins.len().saturating_sub(1)].concat() + &bullet
+                });
                 self.flow(&std::mem::take(&mut spans), &lead, &indent);
             }
             match event {
                 Event::Text(text) if let Some(code) = &mut code => code.push_str(&text),
-                Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => spans.push(Span::styled(text.replace('\n', " "), style)),
-                Event::Code(text) => spans.push(Span::styled(text.into_string(), style.patch(theme::CODE))),
+                Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
+                    spans.push(Span::styled(text.replace('\n', " "), style))
+                }
+                Event::Code(text) => {
+                    spans.push(Span::styled(text.into_string(), style.patch(theme::CODE)))
+                }
                 Event::SoftBreak => spans.push(Span::raw(" ")),
                 Event::Start(Tag::Emphasis) => styles.push(style.italic()),
                 Event::Start(Tag::Strong) => styles.push(style.bold()),
@@ -34,7 +45,9 @@ impl Page {
                     self.gap();
                     styles.push(theme::HEADING);
                 }
-                Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Heading(_)) => styles.truncate(styles.len() - 1),
+                Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Heading(_)) => {
+                    styles.truncate(styles.len() - 1)
+                }
                 Event::Start(Tag::Paragraph | Tag::Table(_)) if numbers.is_empty() => self.gap(),
                 Event::Start(Tag::List(first)) => {
                     numbers.is_empty().then(|| self.gap());
@@ -42,13 +55,18 @@ impl Page {
                 }
                 Event::End(TagEnd::List(_)) => numbers.truncate(numbers.len() - 1),
                 Event::Start(Tag::Item) => {
-                    let number = numbers.last_mut().and_then(Option::as_mut).map(|next| std::mem::replace(next, *next + 1));
+                    let number = numbers
+                        .last_mut()
+                        .and_then(Option::as_mut)
+                        .map(|next| std::mem::replace(next, *next + 1));
                     let mark = number.map_or("• ".into(), |number| format!("{number}. "));
                     margins.push(" ".repeat(mark.chars().count()));
                     bullet = Some(mark);
                 }
                 Event::Start(Tag::BlockQuote(_)) => margins.push("│ ".into()),
-                Event::End(TagEnd::Item | TagEnd::BlockQuote(_)) => margins.truncate(margins.len() - 1),
+                Event::End(TagEnd::Item | TagEnd::BlockQuote(_)) => {
+                    margins.truncate(margins.len() - 1)
+                }
                 Event::Start(Tag::CodeBlock(_)) => code = Some(String::new()),
                 Event::End(TagEnd::CodeBlock) => {
                     self.gap();

@@ -35,11 +35,18 @@ pub fn draw(frame: &mut Frame, app: &App) {
     };
     let line = match (&app.notice, &app.save_problem) {
         (Some(notice), _) => Line::styled(format!(" {}", printable(notice)), theme::NOTICE),
-        (None, Some(problem)) => Line::styled(format!(" NOT SAVING. {}", printable(problem)), theme::ALARM),
-        (None, None) => Line::from(vec![Span::styled(" sqldrill ", theme::SELECTED), Span::raw(format!(" {}", printable(&title)))]),
+        (None, Some(problem)) => {
+            Line::styled(format!(" NOT SAVING. {}", printable(problem)), theme::ALARM)
+        }
+        (None, None) => Line::from(vec![
+            Span::styled(" sqldrill ", theme::SELECTED),
+            Span::raw(format!(" {}", printable(&title))),
+        ]),
     };
     frame.render_widget(line, header);
-    let entries = commands::footer(app).into_iter().flat_map(|(_, key, command)| [Span::styled(format!(" {key}"), theme::KEY), Span::raw(format!(" {} ", command.short))]);
+    let entries = commands::footer(app).into_iter().flat_map(|(_, key, command)| {
+        [Span::styled(format!(" {key}"), theme::KEY), Span::raw(format!(" {} ", command.short))]
+    });
     frame.render_widget(Line::from_iter(entries), footer);
     overlay::draw(frame, app);
     if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
@@ -49,9 +56,17 @@ pub fn draw(frame: &mut Frame, app: &App) {
 
 /// Draws a border, heavy if it has the focus, and gives the area inside it.
 fn framed(frame: &mut Frame, area: Rect, title: &str, note: &str, is_focused: bool) -> Rect {
-    let padded = |text: &str| if text.is_empty() { String::new() } else { format!(" {} ", printable(text)) };
-    let (border, style) = if is_focused { (BorderType::Thick, theme::FOCUS) } else { (BorderType::Rounded, theme::FAINT) };
-    let block = Block::bordered().border_type(border).border_style(style).title(Span::styled(padded(title), theme::TITLE));
+    let padded =
+        |text: &str| if text.is_empty() { String::new() } else { format!(" {} ", printable(text)) };
+    let (border, style) = if is_focused {
+        (BorderType::Thick, theme::FOCUS)
+    } else {
+        (BorderType::Rounded, theme::FAINT)
+    };
+    let block = Block::bordered()
+        .border_type(border)
+        .border_style(style)
+        .title(Span::styled(padded(title), theme::TITLE));
     frame.render_widget(block.title_bottom(Line::from(padded(note)).right_aligned()), area);
     layout::inside(area)
 }

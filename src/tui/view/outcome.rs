@@ -5,7 +5,10 @@ use ratatui::text::{Line, Span};
 
 use super::page::{Cell, Page, aligned, cell, label};
 use super::theme;
-use crate::grade::{Change, CheckState, Comparison, Finding, Grade, LoadStory, RowPair, RunOutput, Verdict, plan_text, tally};
+use crate::grade::{
+    Change, CheckState, Comparison, Finding, Grade, LoadStory, ON_VISIBLE_ROWS, RowPair, RunOutput,
+    Verdict, plan_text, tally,
+};
 use crate::lesson::Lab;
 use crate::tui::commands::Action;
 use crate::value::text::{count, printable, printable_lines};
@@ -20,14 +23,19 @@ fn side(pair: &RowPair, is_left: bool, columns: usize, style: Style) -> Vec<Cell
     };
     let is_paired = pair.left.is_some() && pair.right.is_some();
     let marked = |(at, value)| match cell(value) {
-        (text, to_right) if is_paired && pair.differs_at(at) => (Span::styled(format!("«{}»", text.content), style), to_right),
+        (text, to_right) if is_paired && pair.differs_at(at) => {
+            (Span::styled(format!("«{}»", text.content), style), to_right)
+        }
         plain => plain,
     };
     row.iter().enumerate().map(marked).collect()
 }
 
 fn header(columns: &[String]) -> Vec<Cell> {
-    [label("", theme::PLAIN)].into_iter().chain(columns.iter().map(|name| label(name, theme::TITLE))).collect()
+    [label("", theme::PLAIN)]
+        .into_iter()
+        .chain(columns.iter().map(|name| label(name, theme::TITLE)))
+        .collect()
 }
 
 impl Page {
@@ -38,34 +46,71 @@ impl Page {
 
     pub fn verdict(&mut self, grade: &Grade, lab: &Lab) {
         let has_passed = grade.verdict == Verdict::Pass;
-        let mut spans = vec![Span::styled(grade.verdict.headline().replace(' ', "\u{a0}"), if has_passed { theme::GOOD } else { theme::BAD }.reversed())];
+        let mut spans = vec![Span::styled(
+            grade.verdict.headline().replace(' ', "\u{a0}"),
+            if has_passed { theme::GOOD } else { theme::BAD }.reversed(),
+        )];
         // In a narrow pane, what was not reached gives way to the rows.
-        for check in grade.checks.iter().filter(|check| self.width > 100 || check.state != CheckState::NotReached) {
+        for check in grade
+            .checks
+            .iter()
+            .filter(|check| self.width > 100 || check.state != CheckState::NotReached)
+        {
             let style = [theme::GOOD.not_bold(), theme::BAD, theme::FAINT][check.state as usize];
-            spans.extend([Span::raw("  "), Span::styled(format!("{} {}", check.state.mark(), check.name).replace(' ', "\u{a0}"), style)]);
+            spans.extend([
+                Span::raw("  "),
+                Span::styled(
+                    format!("{} {}", check.state.mark(), check.name).replace(' ', "\u{a0}"),
+                    style,
+                ),
+            ]);
         }
         let first = self.lines.len();
         self.flow(&spans, "", "");
-        self.lines[first..].iter_mut().flat_map(|line| &mut line.spans).for_each(|span| span.content = span.content.replace('\u{a0}', " ").into());
+        self.lines[first..]
+            .iter_mut()
+            .flat_map(|line| &mut line.spans)
+            .for_each(|span| span.content = span.content.replace('\u{a0}', " ").into());
 
         // The rows are the point, so only the leading finding comes before them.
-        let (leading, others) = grade.findings.split_at(grade.findings.len().min(1));
+        let leading = grade.findings.iter().find(|it| !it.message.starts_with(ON_VISIBLE_ROWS));
         leading.iter().for_each(|finding| self.finding(finding, theme::TITLE));
         if let Some(example) = &grade.counterexample {
-            let rows = if example.rows == 0 { "empty tables".to_owned() } else { count(example.rows, "row") };
-            self.text(&format!("It goes wrong on {rows} ({} runs your SQL on them):", Action::UseCounterexample.key()), theme::FAINT);
-            let (empty, filled): (Vec<_>, Vec<_>) = example.tables.iter().partition(|it| it.table.rows.is_empty());
+            let rows = if example.rows == 0 {
+                "empty tables".to_owned()
+            } else {
+                count(example.rows, "row")
+            };
+            self.text(
+                &format!(
+                    "It goes wrong on {rows} ({} runs your SQL on them):",
+                    Action::UseCounterexample.key()
+                ),
+                theme::FAINT,
+            );
+            let (empty, filled): (Vec<_>, Vec<_>) =
+                example.tables.iter().partition(|it| it.table.rows.is_empty());
             for input in filled {
                 self.text(&input.name, theme::HEADING);
                 self.table(&input.table, usize::MAX);
             }
             if !empty.is_empty() && example.rows > 0 {
-                self.text(&format!("No rows in {}.", empty.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(", ")), theme::FAINT);
+                self.text(
+                    &format!(
+                        "No rows in {}.",
+                        empty.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(", ")
+                    ),
+                    theme::FAINT,
+                );
             }
             example.comparisons.iter().for_each(|comparison| self.comparison(comparison));
             self.gap();
         }
-        others.iter().for_each(|finding| self.finding(finding, theme::PLAIN));
+        grade
+            .findings
+            .iter()
+            .filter(|it| Some(*it) != leading)
+            .for_each(|finding| self.finding(finding, theme::PLAIN));
         grade.notes.iter().for_each(|note| self.text(note, theme::FAINT));
         if has_passed {
             self.gap();
@@ -83,36 +128,57 @@ impl Page {
         let Comparison { titles, columns, pairs, omitted } = comparison;
         let row = |pair: &RowPair, is_left: bool, name: &str| {
             let style = if is_left { theme::GOOD } else { theme::DIFFERENT };
-            [label(name, if is_left { theme::GOOD } else { theme::BAD })].into_iter().chain(side(pair, is_left, columns.len(), style)).collect::<Vec<_>>()
+            [label(name, if is_left { theme::GOOD } else { theme::BAD })]
+                .into_iter()
+                .chain(side(pair, is_left, columns.len(), style))
+                .collect::<Vec<_>>()
         };
         let half = |is_left: bool| {
             let mark = |pair: &RowPair| match Change::of(pair) {
                 _ if is_left => "",
                 change => ["+", "≠", "−", "="][change as usize],
             };
-            aligned([header(columns)].into_iter().chain(pairs.iter().map(|pair| row(pair, is_left, mark(pair)))).collect(), usize::MAX)
+            aligned(
+                [header(columns)]
+                    .into_iter()
+                    .chain(pairs.iter().map(|pair| row(pair, is_left, mark(pair))))
+                    .collect(),
+                usize::MAX,
+            )
         };
         let (left, right) = (half(true), half(false));
         if left[0].width().max(titles[0].len()) + right[0].width() + 3 <= self.width {
-            self.gap();
             let width = left[0].width().max(titles[0].len() + 2);
-            let heads = [0, 1].map(|at| Line::from(Span::styled(format!("  {}", printable(&titles[at])), theme::HEADING)));
+            let heads = [0, 1].map(|at| {
+                Line::from(Span::styled(format!("  {}", printable(&titles[at])), theme::HEADING))
+            });
             for (left, right) in [heads.into()].into_iter().chain(left.into_iter().zip(right)) {
-                let divider = Span::styled(format!("{} │ ", " ".repeat(width.saturating_sub(left.width()))), theme::FAINT);
+                let divider = Span::styled(
+                    format!("{} │ ", " ".repeat(width.saturating_sub(left.width()))),
+                    theme::FAINT,
+                );
                 self.lines.push(Line::from([left.spans, vec![divider], right.spans].concat()));
             }
         } else {
             let (table, _) = titles[0].rsplit_once(": ").unwrap_or_default();
-            let [one, other] = titles.each_ref().map(|title| title.rsplit(": ").next().unwrap_or(title));
+            let [one, other] =
+                titles.each_ref().map(|title| title.rsplit(": ").next().unwrap_or(title));
             let mut rows = vec![header(columns)];
             for pair in pairs {
                 rows.extend(match pair.is_equal() {
-                    true => vec![[label("both", theme::FAINT)].into_iter().chain(side(pair, true, columns.len(), theme::PLAIN)).collect()],
+                    true => vec![
+                        [label("both", theme::FAINT)]
+                            .into_iter()
+                            .chain(side(pair, true, columns.len(), theme::PLAIN))
+                            .collect(),
+                    ],
                     false => vec![row(pair, true, one), row(pair, false, other)],
                 });
             }
             // Columns on which the two sides agree are the first to go when room is short.
-            for at in (1..columns.len()).rev().filter(|&at| pairs.iter().all(|pair| !pair.differs_at(at))) {
+            for at in
+                (1..columns.len()).rev().filter(|&at| pairs.iter().all(|pair| !pair.differs_at(at)))
+            {
                 if aligned(rows.clone(), self.width)[0].width() > self.width {
                     rows.iter_mut().for_each(|row| drop(row.remove(at + 1)));
                 }
@@ -134,21 +200,54 @@ impl Page {
                 None => format!("✗ a retry changes it again: {}", tally(&table.retry)),
             };
             self.gap();
-            self.flow(&[Span::styled(format!("{}  ", table.name), theme::HEADING), Span::styled(retry, if is_safe { theme::GOOD } else { theme::BAD })], "", "  ");
+            self.flow(
+                &[
+                    Span::styled(format!("{}  ", table.name), theme::HEADING),
+                    Span::styled(retry, if is_safe { theme::GOOD } else { theme::BAD }),
+                ],
+                "",
+                "  ",
+            );
             let stored = table.first.iter().filter(|pair| pair.left.is_some());
-            let before: Vec<_> = stored.take(MOST_STORY_ROWS).map(|pair| RowPair { left: pair.left.clone(), right: pair.left.clone() }).collect();
-            let stages = [("After the first run", &table.first), ("After the retry", &table.retry), ("Before", &before)];
+            let before: Vec<_> = stored
+                .take(MOST_STORY_ROWS)
+                .map(|pair| RowPair { left: pair.left.clone(), right: pair.left.clone() })
+                .collect();
+            let stages = [
+                ("After the first run", &table.first),
+                ("After the retry", &table.retry),
+                ("Before", &before),
+            ];
             for (index, (title, pairs)) in stages.into_iter().enumerate() {
                 let is_before = index == 2;
                 (index > 0).then(|| self.gap());
-                self.text(&if is_before { title.to_owned() } else { format!("{title}: {}", tally(pairs)) }, theme::TITLE);
+                self.text(
+                    &if is_before {
+                        title.to_owned()
+                    } else {
+                        format!("{title}: {}", tally(pairs))
+                    },
+                    theme::TITLE,
+                );
                 let row = |pair: &RowPair| {
                     let change = Change::of(pair);
-                    let (mark, style) = [("+", theme::GOOD), ("~", theme::KEY), ("−", theme::BAD), (" ", theme::FAINT)][change as usize];
-                    let word = if is_before { String::new() } else { format!("{mark} {}", change.word()) };
-                    [label(&word, style)].into_iter().chain(side(pair, change == Change::Deleted, table.columns.len(), style)).collect()
+                    let (mark, style) = [
+                        ("+", theme::GOOD),
+                        ("~", theme::KEY),
+                        ("−", theme::BAD),
+                        (" ", theme::FAINT),
+                    ][change as usize];
+                    let word =
+                        if is_before { String::new() } else { format!("{mark} {}", change.word()) };
+                    [label(&word, style)]
+                        .into_iter()
+                        .chain(side(pair, change == Change::Deleted, table.columns.len(), style))
+                        .collect()
                 };
-                let shown = pairs.iter().filter(|pair| is_before || pairs.len() <= MOST_STORY_ROWS || !pair.is_equal()).take(MOST_STORY_ROWS);
+                let shown = pairs
+                    .iter()
+                    .filter(|pair| is_before || pairs.len() <= MOST_STORY_ROWS || !pair.is_equal())
+                    .take(MOST_STORY_ROWS);
                 self.grid([header(&table.columns)].into_iter().chain(shown.map(row)).collect());
             }
         }
@@ -169,7 +268,9 @@ impl Page {
         }
         match &output.error {
             Some(error) => self.finding(error, theme::BAD),
-            None if output.results.is_empty() => self.text("It ran, and returned no rows.", theme::FAINT),
+            None if output.results.is_empty() => {
+                self.text("It ran, and returned no rows.", theme::FAINT)
+            }
             None => {}
         }
     }

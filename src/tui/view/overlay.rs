@@ -18,14 +18,23 @@ const MOST_SHOWN_BYTES: usize = 100_000;
 pub fn page(app: &App, width: u16) -> Page {
     let mut page = Page::new(width);
     match &app.overlay {
-        Some(Overlay::Text { text, .. }) => page.text(&text[..text.floor_char_boundary(MOST_SHOWN_BYTES)], theme::PLAIN),
+        Some(Overlay::Text { text, .. }) => {
+            page.text(&text[..text.floor_char_boundary(MOST_SHOWN_BYTES)], theme::PLAIN)
+        }
         Some(Overlay::Help(_)) => {
             let mut commands: Vec<_> = COMMANDS.iter().collect();
             commands.sort_by_key(|command| !command.action.applies(app));
             let row = |command: &&crate::tui::commands::Command| {
-                let keys = if command.keys.is_empty() { "in the menu".into() } else { command.keys.join(", ") };
+                let keys = if command.keys.is_empty() {
+                    "in the menu".into()
+                } else {
+                    command.keys.join(", ")
+                };
                 let applies = command.action.applies(app);
-                vec![label(&format!(" {keys}"), if applies { theme::KEY } else { theme::FAINT }), label(command.title, if applies { theme::PLAIN } else { theme::FAINT })]
+                vec![
+                    label(&format!(" {keys}"), if applies { theme::KEY } else { theme::FAINT }),
+                    label(command.title, if applies { theme::PLAIN } else { theme::FAINT }),
+                ]
             };
             page.text(" In the footer ^ means Ctrl, and every entry can be clicked.", theme::PLAIN);
             page.gap();
@@ -47,7 +56,13 @@ pub fn draw(frame: &mut Frame, app: &App) {
     };
     let area = layout::dialog(app);
     frame.render_widget(Clear, area);
-    page(app, layout::inside(area).width).draw(frame, area, &format!("{title} (Esc closes)"), *scroll, true);
+    page(app, layout::inside(area).width).draw(
+        frame,
+        area,
+        &format!("{title} (Esc closes)"),
+        *scroll,
+        true,
+    );
 }
 
 fn draw_menu(frame: &mut Frame, app: &App, menu: &Menu) {
@@ -61,14 +76,40 @@ fn draw_menu(frame: &mut Frame, app: &App, menu: &Menu) {
     let inner = framed(frame, area, &title, "", true);
     let line = |(index, item): (usize, &&MenuItem)| {
         let room = usize::from(inner.width).saturating_sub(item.detail.len() + 3);
-        let text = format!("{}{}", if index == menu.selected { "›" } else { " " }, pad(&shorten(&printable(&item.label), room), room, false));
-        let line = Line::from(vec![Span::raw(text), Span::styled(format!(" {} ", printable(&item.detail)), theme::FAINT)]);
+        let text = format!(
+            "{}{}",
+            if index == menu.selected { "›" } else { " " },
+            pad(&shorten(&printable(&item.label), room), room, false)
+        );
+        let line = Line::from(vec![
+            Span::raw(text),
+            Span::styled(format!(" {} ", printable(&item.detail)), theme::FAINT),
+        ]);
         if index == menu.selected { line.style(theme::SELECTED) } else { line }
     };
-    frame.render_widget(Paragraph::new(matches.iter().enumerate().skip(top).take(inner.height.into()).map(line).collect::<Vec<_>>()), inner);
+    frame.render_widget(
+        Paragraph::new(
+            matches
+                .iter()
+                .enumerate()
+                .skip(top)
+                .take(inner.height.into())
+                .map(line)
+                .collect::<Vec<_>>(),
+        ),
+        inner,
+    );
 
+    if matches.is_empty() {
+        frame.render_widget(
+            Line::styled(" Nothing by that name applies here.", theme::FAINT),
+            inner,
+        );
+    }
     if let Some(Choice::Restore(sql)) = matches.get(menu.selected).map(|item| &item.choice) {
-        let below = ratatui::layout::Rect { y: area.bottom(), height: u16::MAX - area.bottom(), ..area }.intersection(layout::bands(app)[1]);
+        let below =
+            ratatui::layout::Rect { y: area.bottom(), height: u16::MAX - area.bottom(), ..area }
+                .intersection(layout::bands(app)[1]);
         let mut page = Page::new(below.width);
         page.sql(&sql[..sql.floor_char_boundary(MOST_SHOWN_BYTES)]);
         frame.render_widget(Clear, below);

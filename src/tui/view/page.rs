@@ -25,7 +25,10 @@ pub struct Page {
 pub type Cell = (Span<'static>, bool);
 
 pub fn cell(value: &Value) -> Cell {
-    (Span::styled(cell_text(value), if value.is_null() { theme::NULL } else { theme::PLAIN }), value.as_f64().is_some())
+    (
+        Span::styled(cell_text(value), if value.is_null() { theme::NULL } else { theme::PLAIN }),
+        value.as_f64().is_some(),
+    )
 }
 
 pub fn label(text: &str, style: Style) -> Cell {
@@ -35,8 +38,20 @@ pub fn label(text: &str, style: Style) -> Cell {
 /// Rows of cells as lines of one width, with columns aligned, and closer if `room` is short.
 pub fn aligned(rows: Vec<Vec<Cell>>, room: usize) -> Vec<Line<'static>> {
     let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-    let widths: Vec<_> = (0..columns).map(|at| rows.iter().filter_map(|row| row.get(at)).map(|(text, _)| text.width()).max().unwrap_or(0)).collect();
-    let space = Span::raw(if widths.iter().sum::<usize>() + 2 * columns > room.saturating_add(2) { " " } else { "  " });
+    let widths: Vec<_> = (0..columns)
+        .map(|at| {
+            rows.iter()
+                .filter_map(|row| row.get(at))
+                .map(|(text, _)| text.width())
+                .max()
+                .unwrap_or(0)
+        })
+        .collect();
+    let space = Span::raw(if widths.iter().sum::<usize>() + 2 * columns > room.saturating_add(2) {
+        " "
+    } else {
+        "  "
+    });
     let line = |mut row: Vec<Cell>| {
         row.resize(columns, (Span::raw(""), false));
         let spans = row.into_iter().zip(&widths).flat_map(|((text, to_right), &width)| {
@@ -61,7 +76,9 @@ impl Page {
     }
 
     pub fn text(&mut self, text: &str, style: Style) {
-        printable_lines(text).lines().for_each(|line| self.flow(&[Span::styled(line, style)], "", ""));
+        printable_lines(text)
+            .lines()
+            .for_each(|line| self.flow(&[Span::styled(line, style)], "", ""));
     }
 
     /// Wraps at spaces. The first line starts with `lead`, and the others with `indent`.
@@ -69,9 +86,17 @@ impl Page {
         let mut words: Vec<Vec<Span<'static>>> = vec![vec![]];
         for span in spans {
             for piece in printable(&span.content).split_inclusive(' ') {
-                for part in textwrap::core::Word::from(piece).break_apart(self.width.saturating_sub(indent.width()).max(4)) {
-                    let ends_word = part.word.len() < piece.trim_end().len() || piece.ends_with(' ');
-                    words.last_mut().into_iter().for_each(|word| word.push(Span::styled(format!("{}{}", part.word, part.whitespace), span.style)));
+                for part in textwrap::core::Word::from(piece)
+                    .break_apart(self.width.saturating_sub(indent.width()).max(4))
+                {
+                    let ends_word =
+                        part.word.len() < piece.trim_end().len() || piece.ends_with(' ');
+                    words.last_mut().into_iter().for_each(|word| {
+                        word.push(Span::styled(
+                            format!("{}{}", part.word, part.whitespace),
+                            span.style,
+                        ))
+                    });
                     words.extend(ends_word.then(Vec::new));
                 }
                 if piece == " " {
@@ -85,7 +110,8 @@ impl Page {
             let width: usize = word.iter().map(Span::width).sum();
             let trailing = usize::from(word.last().is_some_and(|it| it.content.ends_with(' ')));
             if line.len() > 1 && used + width - trailing > self.width {
-                self.lines.push(std::mem::replace(&mut line, vec![Span::raw(indent.to_owned())]).into());
+                self.lines
+                    .push(std::mem::replace(&mut line, vec![Span::raw(indent.to_owned())]).into());
                 used = indent.width();
             }
             used += width;
@@ -113,21 +139,41 @@ impl Page {
         self.grid([header].into_iter().chain(rows).collect());
         match table.rows.len() {
             0 => self.text("no rows", theme::FAINT),
-            rows if rows > most => self.text(&format!("and {}", count(rows - most, "more row")), theme::FAINT),
+            rows if rows > most => {
+                self.text(&format!("and {}", count(rows - most, "more row")), theme::FAINT)
+            }
             _ => {}
         }
     }
 
     /// Draws the page in a frame whose border says in which directions there is more.
-    pub fn draw(self, frame: &mut Frame, area: Rect, title: &str, scroll: Scroll, is_focused: bool) {
+    pub fn draw(
+        self,
+        frame: &mut Frame,
+        area: Rect,
+        title: &str,
+        scroll: Scroll,
+        is_focused: bool,
+    ) {
         let inner = crate::tui::layout::inside(area);
-        let top = scroll.line.min(self.lines.len().saturating_sub(1));
+        let top = scroll.line.min(self.lines.len().saturating_sub(inner.height.into()));
         let has_more = self.lines.len() > top + usize::from(inner.height);
         let lines: Vec<_> = self.lines.into_iter().skip(top).take(inner.height.into()).collect();
-        let is_cut = lines.iter().any(|line| line.width() > scroll.column + usize::from(inner.width) + 1);
+        let is_cut =
+            lines.iter().any(|line| line.width() > scroll.column + usize::from(inner.width) + 1);
         let arrows = [(scroll.column > 0, "←"), (top > 0, "↑"), (has_more, "↓"), (is_cut, "→")];
-        let arrows: String = arrows.iter().filter(|(applies, _)| *applies).map(|(_, arrow)| *arrow).collect();
-        framed(frame, area, title, &if arrows.is_empty() { arrows } else { format!("more {arrows}") }, is_focused);
-        frame.render_widget(Paragraph::new(lines).scroll((0, scroll.column.min(30_000) as u16)), inner);
+        let arrows: String =
+            arrows.iter().filter(|(applies, _)| *applies).map(|(_, arrow)| *arrow).collect();
+        framed(
+            frame,
+            area,
+            title,
+            &if arrows.is_empty() { arrows } else { format!("more {arrows}") },
+            is_focused,
+        );
+        frame.render_widget(
+            Paragraph::new(lines).scroll((0, scroll.column.min(30_000) as u16)),
+            inner,
+        );
     }
 }
