@@ -154,7 +154,11 @@ impl Reader<'_> {
             let counts = found.numbers.iter().filter(|number| (2.0..=100.0).contains(*number));
             facts.thresholds.extend(counts.map(|&count| count as usize));
         }
-        if found.is_used_as_date || columns.iter().any(|name| self.is_moment[name]) {
+        let is_calendar_field =
+            segment.start >= 2 && tokens.is_any(segment.start - 2, "year month quarter");
+        if !is_calendar_field
+            && (found.is_used_as_date || columns.iter().any(|name| self.is_moment[name]))
+        {
             let unit = match () {
                 () if has("epoch unixepoch") || tokens.source(segment.clone()).contains("%s") => {
                     SECOND

@@ -48,11 +48,13 @@ fn sample(rng: &mut Rng, from: &[usize], count: usize) -> Vec<usize> {
         .collect()
 }
 
-fn pool(rng: &mut Rng, domain: &Domain, width: usize) -> Vec<usize> {
+/// `turn` counts the databases made, so that every boundary gets one.
+fn pool(rng: &mut Rng, domain: &Domain, width: usize, turn: usize) -> Vec<usize> {
     let mut pool = Vec::new();
     let leans_on_constants = !domain.boundaries.is_empty() && rng.f64() < 0.75;
-    for _ in 0..if leans_on_constants { pick(rng, &[1, 2, 2, 3]) } else { 0 } {
-        let boundary = &domain.boundaries[rng.u32(..domain.boundaries.len() as u32) as usize];
+    for count in 0..if leans_on_constants { pick(rng, &[1, 2, 2, 3]) } else { 0 } {
+        let choice = if count == 0 { turn } else { rng.u16(..).into() };
+        let boundary = &domain.boundaries[choice % domain.boundaries.len()];
         let count = if rng.f64() < 0.7 { boundary.len().min(6) } else { width };
         pool.extend(sample(rng, boundary, count));
     }
@@ -74,6 +76,7 @@ impl<'a> Filler<'a> {
         palette: &'a Palette,
         rng: &'a mut Rng,
         start: &Database,
+        turn: usize,
     ) -> Self {
         let spread = pick(rng, &[2, 3, 3, 4, 6]);
         let pools = (palette.domains.iter())
@@ -85,7 +88,7 @@ impl<'a> Filler<'a> {
                         .members
                         .iter()
                         .any(|&(table, at)| schema.tables[table].unique.contains(&vec![at]));
-                pool(rng, domain, if is_shared_key { width + spread } else { width })
+                pool(rng, domain, if is_shared_key { width + spread } else { width }, turn)
             })
             .collect();
         let rates: &[f64] =

@@ -178,7 +178,8 @@ impl Forge {
         self.made += 1;
         let seed = self.seeds.get(self.rng.u32(..2 * self.seeds.len() as u32 + 1) as usize);
         let mut database = seed.cloned().unwrap_or_else(|| Database::empty(sizes.len()));
-        let mut filler = Filler::new(&self.schema, &self.palette, &mut self.rng, &database);
+        let mut filler =
+            Filler::new(&self.schema, &self.palette, &mut self.rng, &database, self.made);
         for (table, &size) in sizes.iter().enumerate() {
             let (definition, checks) = (&self.schema.tables[table], &self.row_checks[table]);
             for round in 0..if checks.is_empty() { 1 } else { FILL_ROUNDS } {

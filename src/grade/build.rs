@@ -4,14 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::explain::Failure;
 use super::judge::{Judge, Retry, SMALL_ROWS, Unfit};
+use super::names::{checked_targets, unknown_columns};
 use super::select::{Strength, select};
 use super::suite::{Expected, KnownMistake, Origin, Spec, Suite, Trial};
-use super::targets::default_key;
 use super::{Finding, Grade, Grader};
-use crate::engine::{Scan, Schema, World};
+use crate::engine::{Scan, World};
 use crate::generate::{Doubt, Forge, is_legal, probes, shrink};
-use crate::lesson::{Fault, Lab, LabKind, RowSource, Rules, Snippet, Spot, sheet};
-use crate::value::text::suggestion;
+use crate::lesson::{Fault, Lab, LabKind, RowSource, Snippet, Spot, sheet};
 use crate::value::{Database, Table};
 
 /// How many written trials, and how many generated ones, behaviour is compared on.
@@ -62,6 +61,7 @@ fn try_build(lab: &Lab, seed: u64, audit: &mut Audit) -> Result<Grader, Fault> {
         solution: solution.map(|it| it.text.clone()),
         probes: vec![],
         columns: vec![],
+        keys_may_be_null: false,
     };
     let mut judge = Judge::new(spec).map_err(|error| {
         let place = solution.unwrap_or(&lab.dataset.schema);
@@ -100,57 +100,6 @@ fn try_build(lab: &Lab, seed: u64, audit: &mut Audit) -> Result<Grader, Fault> {
     Ok(grader)
 }
 
-fn unknown_columns<'a>(
-    names: impl IntoIterator<Item = &'a String>,
-    known: &[String],
-    owner: &str,
-    at: &Spot,
-) -> Vec<Fault> {
-    let unknown =
-        names.into_iter().filter(|name| !known.iter().any(|it| it.eq_ignore_ascii_case(name)));
-    let fault = |name: &String| {
-        let hint = suggestion(name, known.iter().map(String::as_str));
-        at.fault(format!(
-            "{owner} has no column `{name}`.{hint} Its columns are {}.",
-            known.join(", ")
-        ))
-    };
-    unknown.map(fault).collect()
-}
-
-/// The lab's rules, with each written table's key filled in.
-fn checked_targets(lab: &Lab, schema: &Schema, faults: &mut Vec<Fault>) -> Result<Rules, Fault> {
-    let mut rules = lab.rules.clone();
-    for target in &mut rules.writes {
-        let at = lab.at.child("writes").child(&target.table);
-        let table = &schema.tables[schema
-            .position(&target.table)
-            .ok_or_else(|| schema.no_such_table(&target.table, &at))?];
-        for (own, of_lab) in
-            [(&mut target.key, &lab.rules.key), (&mut target.version, &lab.rules.version)]
-        {
-            if own.is_empty() && of_lab.iter().all(|name| table.position(name).is_some()) {
-                own.clone_from(of_lab);
-            }
-        }
-        target.key = default_key(target, table);
-        let names =
-            target.key.iter().chain(&target.version).chain(&target.surrogate).chain(&target.ignore);
-        faults.extend(unknown_columns(
-            names,
-            &table.column_names(),
-            &format!("`{}`", table.name),
-            &at,
-        ));
-        if target.surrogate.is_some() && target.key.is_empty() {
-            faults.push(at.fault(
-                "A table with a `surrogate` needs a `key`: the business key that it stands for.",
-            ));
-        }
-    }
-    Ok(rules)
-}
-
 struct Builder<'a> {
     lab: &'a Lab,
     judge: &'a mut Judge,
@@ -176,6 +125,9 @@ impl Builder<'_> {
         let mut faults = Vec::new();
         if lab.rules.kind == LabKind::Query {
             self.judge.spec.columns = output[0].columns.clone();
+            let keys = output[0].select(&output[0].positions(&lab.rules.key));
+            self.judge.spec.keys_may_be_null =
+                keys.rows.iter().flatten().any(|cell| cell.is_null());
             for (field, names) in [
                 ("order_by", &lab.rules.order_by),
                 ("key", &lab.rules.key),

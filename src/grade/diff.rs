@@ -164,6 +164,7 @@ pub struct Diagnosis<'a> {
     pub actual: &'a Table,
     pub key: Vec<usize>,
     pub version: Vec<usize>,
+    pub keys_may_be_null: bool,
     /// The lab's tables as the answer found them.
     pub inputs: &'a [super::NamedTable],
 }
@@ -255,7 +256,7 @@ impl Diagnosis<'_> {
     fn extra(&self, row: &[Value]) -> Finding {
         let (subject, place) = (self.subject(row), self.place());
         let (has, wants) = (self.times(self.actual, row), self.times(self.expected, row));
-        if wants == 0 && self.key.iter().any(|&at| row[at].is_null()) {
+        if wants == 0 && !self.keys_may_be_null && self.key.iter().any(|&at| row[at].is_null()) {
             return Finding::new(
                 Code::NullKey,
                 format!(

@@ -123,6 +123,7 @@ impl Judge {
                 key: expected.positions(key),
                 version: expected.positions(version),
                 inputs: &inputs,
+                keys_may_be_null: self.spec.keys_may_be_null,
             };
             explanation.findings.extend(diagnosis.findings(&align(
                 &expected.rows,

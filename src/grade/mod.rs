@@ -6,6 +6,8 @@ mod explain;
 mod grader;
 mod help;
 mod judge;
+mod load;
+mod names;
 mod ruling;
 mod run;
 mod select;

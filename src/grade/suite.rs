@@ -34,6 +34,8 @@ pub struct Spec {
     pub probes: Vec<Probe>,
     /// A query's result columns.
     pub columns: Vec<String>,
+    /// The solution itself returns a NULL key on the visible rows, so one is no fault.
+    pub keys_may_be_null: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

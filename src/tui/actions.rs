@@ -3,22 +3,20 @@
 use std::io::Write;
 
 use super::commands::{Action, COMMANDS};
+use super::completion::complete;
 use super::state::{
     App, Choice, Desk, Effect, Home, Menu, MenuItem, Output, Overlay, Pane, Screen,
 };
 use super::{layout, update, view};
 use crate::engine::Access;
 use crate::grade::RunRequest;
-use crate::sql::{KEYWORDS, Tokens, identifier};
 use crate::value::text::{count, spreadsheet_safe};
 
-#[rustfmt::skip]
-const FUNCTIONS: [&str; 16] = [
-    "AVG", "COALESCE", "COUNT", "DENSE_RANK", "excluded", "FIRST_VALUE", "LAG", "LAST_VALUE", "LEAD",
-    "MAX", "MIN", "NULLIF", "RANK", "ROUND", "ROW_NUMBER", "SUM",
-];
-
-fn item(label: impl Into<String>, detail: impl Into<String>, choice: Choice) -> MenuItem {
+pub(super) fn item(
+    label: impl Into<String>,
+    detail: impl Into<String>,
+    choice: Choice,
+) -> MenuItem {
     MenuItem { label: label.into(), detail: detail.into(), choice }
 }
 
@@ -400,51 +398,4 @@ fn export(desk: &Desk) -> std::io::Result<String> {
     file.write_all(table.to_csv(spreadsheet_safe).as_bytes())?;
     file.persist_noclobber(&name)?;
     Ok(format!("Wrote {} to {name}.", count(table.rows.len(), "row")))
-}
-
-/// Completes the word if only one thing fits, and otherwise offers a menu. With no word, indents.
-fn complete(desk: &mut Desk) -> Option<Overlay> {
-    let (word, is_qualified) = desk.editor.word_before_cursor();
-    if desk.editor.selection().is_some() || (word.is_empty() && !is_qualified) {
-        desk.editor.indent();
-        return None;
-    }
-    let tables = desk.data.world().map_or(&[][..], |world| &world.schema.tables);
-    let columns = tables
-        .iter()
-        .flat_map(|table| &table.columns)
-        .map(|it| (identifier(&it.name), it.declared.to_lowercase()));
-    let tokens = Tokens::new(&desk.editor.text, desk.data.dataset.engine);
-    let own = tokens
-        .all()
-        .filter(|&at| tokens.follows(at, "AS") || tokens.is_phrase(at + 1, "AS ("))
-        .filter_map(|at| tokens.column_name(at));
-    let words = KEYWORDS.iter().chain(&FUNCTIONS).map(|word| (word.to_string(), String::new()));
-    let unqualified = tables
-        .iter()
-        .map(|it| (identifier(&it.name), "table".to_owned()))
-        .chain(words)
-        .filter(|_| !is_qualified);
-    let mut items: Vec<MenuItem> = Vec::new();
-    for (name, detail) in
-        columns.chain(unqualified).chain(own.map(|name| (name, "yours".to_owned())))
-    {
-        let fits = name.trim_start_matches('"').to_lowercase().starts_with(&word.to_lowercase())
-            && name != word;
-        if fits && items.iter().all(|known| !known.label.eq_ignore_ascii_case(&name)) {
-            items.push(item(&name, detail, Choice::Complete(name.clone())));
-        }
-    }
-    let before = desk.editor.text[..desk.editor.offset(desk.editor.cursor()) - word.len()]
-        .split_whitespace()
-        .next_back();
-    if before.is_some_and(|before| {
-        ["from", "join", "into"].iter().any(|it| it.eq_ignore_ascii_case(before))
-    }) {
-        items.sort_by_key(|item| item.detail != "table");
-    }
-    if let [only] = &items[..] {
-        desk.editor.complete(&only.label);
-    }
-    (items.len() > 1).then_some(Overlay::Menu(Menu { title: "", search: None, items, selected: 0 }))
 }

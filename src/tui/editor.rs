@@ -133,7 +133,8 @@ impl Editor {
         };
         let (cursor, width) = (self.cursor(), view.width.saturating_sub(self.gutter()));
         let column = self.screen_column(cursor);
-        self.scroll = (within(self.scroll.0, cursor.0, view.height), within(0, column, width));
+        let top = self.scroll.0.min(self.lines().len().saturating_sub(view.height.into()));
+        self.scroll = (within(top, cursor.0, view.height), within(0, column, width));
     }
 
     fn travel(&mut self, movement: CursorMove, selecting: bool) {

@@ -2,6 +2,7 @@
 
 mod actions;
 mod commands;
+mod completion;
 mod editor;
 mod layout;
 mod mouse;

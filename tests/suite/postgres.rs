@@ -29,7 +29,20 @@ impl Session {
     fn start(&mut self, schema: &sqldrill::engine::Schema, database: &Database) {
         self.script += "DISCARD TEMP; DROP SCHEMA IF EXISTS sqldrill_test CASCADE; CREATE SCHEMA sqldrill_test; SET search_path = sqldrill_test;\n";
         self.script += &format!("BEGIN;\n{}COMMIT;\n", schema.script(database));
-        self.script += "SELECT setval(oid, 100000) FROM pg_class WHERE relkind = 'S' AND relnamespace = 'sqldrill_test'::regnamespace;\n";
+        for (table, column) in
+            schema.tables.iter().flat_map(|table| table.columns.iter().map(move |it| (table, it)))
+        {
+            if let Some(sequence) = column
+                .default
+                .as_ref()
+                .and_then(|it| it.split('\'').nth(1).filter(|_| it.contains("nextval")))
+            {
+                self.script += &format!(
+                    "SELECT setval('{sequence}', greatest(1, max({}))) FROM {};\n",
+                    column.name, table.name
+                );
+            }
+        }
     }
 
     fn capture(&mut self, query: &str) -> usize {

@@ -16,7 +16,7 @@ fn seeded(cases: u32) -> Config {
         cases,
         rng_seed: RngSeed::Fixed(85),
         failure_persistence: None,
-        max_shrink_iters: 20,
+        max_shrink_iters: 0,
         ..Config::default()
     }
 }
@@ -111,7 +111,9 @@ prop_assert!(grades.iter().all(|grade| grade.verdict == Verdict::Pass));
             // Lets a frame be drawn now and then, since keys that arrive together are drawn once.
             std::thread::sleep(std::time::Duration::from_millis(2));
         }
-        prop_assert!(terminal.quit(), "{}", terminal.screen());
+        let has_quit = terminal.quit();
+let last_words = &terminal.written[terminal.written.len().saturating_sub(400)..];
+prop_assert!(has_quit, "{:?}", String::from_utf8_lossy(last_words));
     }
 }
 

@@ -93,6 +93,7 @@ fn the_editor_edits() {
     terminal.press("\x10reset\r", "brings back");
     terminal.press("\x15", "before reset");
     terminal.press("\r", " 2 select nope");
+    terminal.press(&format!("\x01{}the end", "-- burst\r".repeat(500)), "501 the end");
     terminal.replace_text("select 1\x12\x11\nfrom t");
     terminal.wait_for("select 1␒␑");
 }

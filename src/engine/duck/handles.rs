@@ -20,22 +20,17 @@ use crate::value::{Row, Table, Value};
 pub struct Instance(ffi::duckdb_database);
 pub struct Connection(ffi::duckdb_connection);
 pub struct Prepared(ffi::duckdb_prepared_statement);
+struct Parsed(ffi::duckdb_extracted_statements);
 struct Outcome(ffi::duckdb_result);
 struct Chunk(ffi::duckdb_data_chunk);
 struct Appender(ffi::duckdb_appender);
-
-pub struct Parsed<'a> {
-    connection: &'a Connection,
-    statements: ffi::duckdb_extracted_statements,
-    count: u64,
-}
 
 #[derive(Clone, Copy)]
 pub enum StatementType {
     Read,
     Write,
-    Define,
-    Setting,
+    /// One statement that DuckDB carries out as several.
+    Several,
     Other,
 }
 
@@ -56,7 +51,7 @@ destroy_on_drop! {
     Outcome, 0 => duckdb_destroy_result;
     Chunk, 0 => duckdb_destroy_data_chunk;
     Appender, 0 => duckdb_appender_destroy;
-    Parsed<'_>, statements => duckdb_destroy_extracted;
+    Parsed, 0 => duckdb_destroy_extracted;
 }
 
 fn c_string(text: &str) -> Result<CString, SqlError> {
@@ -134,17 +129,20 @@ impl Connection {
         Outcome::of(|result| unsafe { ffi::duckdb_query(self.0, sql.as_ptr(), result) }).map(drop)
     }
 
-    /// Parses, and runs nothing.
-    pub fn parse(&self, sql: &str) -> Result<Parsed<'_>, SqlError> {
-        let mut parsed = Parsed { connection: self, statements: null_mut(), count: 0 };
-        parsed.count = unsafe {
-            ffi::duckdb_extract_statements(self.0, c_string(sql)?.as_ptr(), &mut parsed.statements)
-        };
-        match parsed.count {
-            0 => Err(failure(unsafe {
-                copied(ffi::duckdb_extract_statements_error(parsed.statements))
-            })),
-            _ => Ok(parsed),
+    /// Prepares exactly one statement, and runs nothing.
+    pub fn prepare(&self, sql: &str) -> Result<Prepared, SqlError> {
+        let (sql, mut parsed, mut prepared) =
+            (c_string(sql)?, Parsed(null_mut()), Prepared(null_mut()));
+        unsafe {
+            match ffi::duckdb_extract_statements(self.0, sql.as_ptr(), &mut parsed.0) {
+                0 => return Err(failure(copied(ffi::duckdb_extract_statements_error(parsed.0)))),
+                1 => {}
+                _ => return Err(SqlError::other("This has to be exactly one statement.")),
+            }
+            match ffi::duckdb_prepare_extracted_statement(self.0, parsed.0, 0, &mut prepared.0) {
+                ffi::DuckDBSuccess => Ok(prepared),
+                _ => Err(failure(copied(ffi::duckdb_prepare_error(prepared.0)))),
+            }
         }
     }
 
@@ -232,27 +230,6 @@ impl Appender {
     }
 }
 
-impl Parsed<'_> {
-    pub fn len(&self) -> u64 {
-        self.count
-    }
-
-    pub fn prepare(&self, index: u64) -> Result<Prepared, SqlError> {
-        let mut prepared = Prepared(null_mut());
-        match unsafe {
-            ffi::duckdb_prepare_extracted_statement(
-                self.connection.0,
-                self.statements,
-                index,
-                &mut prepared.0,
-            )
-        } {
-            ffi::DuckDBSuccess => Ok(prepared),
-            _ => Err(failure(unsafe { copied(ffi::duckdb_prepare_error(prepared.0)) })),
-        }
-    }
-}
-
 impl Prepared {
     pub fn statement_type(&self) -> StatementType {
         use ffi::{
@@ -263,19 +240,18 @@ impl Prepared {
             duckdb_statement_type_DUCKDB_STATEMENT_TYPE_EXPLAIN as EXPLAIN,
             duckdb_statement_type_DUCKDB_STATEMENT_TYPE_INSERT as INSERT,
             duckdb_statement_type_DUCKDB_STATEMENT_TYPE_MERGE_INTO as MERGE,
+            duckdb_statement_type_DUCKDB_STATEMENT_TYPE_MULTI as MULTI,
             duckdb_statement_type_DUCKDB_STATEMENT_TYPE_SELECT as SELECT,
-            duckdb_statement_type_DUCKDB_STATEMENT_TYPE_SET as SET,
             duckdb_statement_type_DUCKDB_STATEMENT_TYPE_TRANSACTION as TRANSACTION,
             duckdb_statement_type_DUCKDB_STATEMENT_TYPE_UPDATE as UPDATE,
             duckdb_statement_type_DUCKDB_STATEMENT_TYPE_VACUUM as ANALYZE,
         };
         match unsafe { ffi::duckdb_prepared_statement_type(self.0) } {
             SELECT | EXPLAIN => StatementType::Read,
-            INSERT | UPDATE | DELETE | MERGE | TRANSACTION | ANALYZE | DROP | ALTER => {
+            INSERT | UPDATE | DELETE | MERGE | TRANSACTION | ANALYZE | ALTER | CREATE | DROP => {
                 StatementType::Write
             }
-            CREATE => StatementType::Define,
-            SET => StatementType::Setting,
+            MULTI => StatementType::Several,
             _ => StatementType::Other,
         }
     }

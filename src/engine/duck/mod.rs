@@ -185,43 +185,30 @@ impl Session {
             if let Some(prepared) = plan.prepared.as_ref().filter(|_| !optimise) {
                 return prepared.execute();
             }
-            let parsed = self.connection.parse(sql)?;
-            if parsed.len() != 1 && !plan.expands {
-                return Err(SqlError::other("This has to be exactly one statement."));
+            let prepared = self.connection.prepare(sql)?;
+            let is_allowed = match prepared.statement_type() {
+                StatementType::Read => true,
+                StatementType::Write => access != Access::Read,
+                // PIVOT first creates a temporary type, which a read-only transaction takes back.
+                StatementType::Several => plan.expands,
+                StatementType::Other => false,
+            };
+            if !is_allowed {
+                return Err(SqlError::refused_by_engine());
             }
-            let mut last = Table::default();
-            for index in 0..parsed.len() {
-                let prepared = parsed.prepare(index)?;
-                if !is_allowed(prepared.statement_type(), access, parsed.len() > 1) {
-                    return Err(SqlError::refused_by_engine());
-                }
-                let result = prepared.execute();
-                if parsed.len() == 1
-                    && !optimise
-                    && matches!(plan.verb, Verb::Read | Verb::Write | Verb::Begin | Verb::Finish)
-                {
-                    plan.prepared = Some(prepared);
-                }
-                last = result?;
+            let result = prepared.execute();
+            let is_repeatable =
+                matches!(plan.verb, Verb::Read | Verb::Write | Verb::Begin | Verb::Finish);
+            if is_repeatable && !optimise && !plan.expands {
+                plan.prepared = Some(prepared);
             }
-            Ok(last)
+            result
         });
         if on_trial {
             self.connection.batch("ROLLBACK")?;
             plan.is_proven_read = result.is_ok() && !plan.expands;
         }
         result
-    }
-}
-
-fn is_allowed(statement: StatementType, access: Access, is_expanded: bool) -> bool {
-    match statement {
-        StatementType::Read => true,
-        // PIVOT first creates a temporary type, which the read-only transaction takes back.
-        StatementType::Define => access != Access::Read || is_expanded,
-        StatementType::Write => access != Access::Read,
-        StatementType::Setting => is_expanded,
-        StatementType::Other => false,
     }
 }
 
