@@ -9,6 +9,15 @@ use zip::write::{SimpleFileOptions, ZipWriter};
 use crate::lesson::Course;
 use crate::platform;
 
+/// A wheel is a zip, so no pip is needed. The program is in `sqldrill.scripts` if it came with the
+/// prebuilt DuckDB, and in the wheel's own scripts folder if DuckDB is compiled in.
+const INSTALL_WHEEL: &str = r#"python3 -m zipfile -e "$here"/wheel/*.whl "$here/wheel"
+mkdir -p "$here/bin"
+for program in "$here"/wheel/*.data/scripts/sqldrill "$here/wheel/sqldrill.scripts/sqldrill"; do
+    [ ! -f "$program" ] || ln -sf "$program" "$here/bin/sqldrill"
+done
+"#;
+
 pub fn autograder(
     course: &Course,
     seed: u64,
@@ -52,8 +61,7 @@ pub fn autograder(
                 &format!("wheel/{}", wheel.file_name().unwrap_or_default().to_string_lossy()),
                 &read(wheel)?,
             )?;
-            // A wheel is a zip, so no particular Python or pip is needed.
-            "python3 -m zipfile -e \"$here\"/wheel/*.whl \"$here/wheel\"\ncp -r \"$here\"/wheel/*.data/data/. \"$here\" 2>/dev/null || true\nmkdir -p \"$here/bin\"\ncp \"$here\"/wheel/*.data/scripts/sqldrill \"$here/bin\"\n"
+            INSTALL_WHEEL
         }
         None => {
             ensure!(

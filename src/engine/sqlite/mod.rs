@@ -105,8 +105,9 @@ impl Engine for Sqlite {
         let mut result = Collector::new(Vec::new());
         let mut rows = statement.raw_query();
         while let Some(row) = rows.next()? {
-            let cells = (0..row.as_ref().column_count()).map(|at| row.get_ref(at).map(cell));
-            result.push(cells.collect::<Result<_, _>>()?)?;
+            let cells = (0..row.as_ref().column_count())
+                .map(|at| row.get_ref(at).map_or(Value::Null, cell));
+            result.push(cells.collect())?;
         }
         drop(rows);
         // Read last, since a statement is prepared again when the schema has changed.
