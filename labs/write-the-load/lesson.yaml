@@ -357,6 +357,15 @@ labs:
       FROM orders_stage
       WHERE order_id IS NOT NULL
       ON CONFLICT (order_id) DO NOTHING;
+    cases:
+      - name: a newer row whose amount is unknown
+        rows:
+          dw_orders: |
+            order_id,customer_id,status,amount,order_date,updated_at
+            101,1,paid,40.00,2026-01-19,2026-01-19 09:00:00
+          orders_stage: |
+            order_id,customer_id,status,amount,order_date,updated_at,load_seq
+            101,1,paid,,2026-01-19,2026-01-26 09:00:00,1
     solution: |
       INSERT INTO dw_orders (order_id, customer_id, status, amount,
                              order_date, updated_at)
@@ -599,6 +608,15 @@ labs:
                 order_date, updated_at)
         VALUES (s.order_id, s.customer_id, s.status, s.amount,
                 s.order_date, s.updated_at);
+    cases:
+      - name: a newer row whose amount is unknown
+        rows:
+          dw_orders: |
+            order_id,customer_id,status,amount,order_date,updated_at
+            101,1,paid,40.00,2026-01-19,2026-01-19 09:00:00
+          orders_stage: |
+            order_id,customer_id,status,amount,order_date,updated_at,load_seq
+            101,1,paid,,2026-01-19,2026-01-26 09:00:00,1
     solution: |
       MERGE INTO dw_orders AS t
       USING (
@@ -910,6 +928,18 @@ labs:
         key: sales_date
     atomic: true
     cases:
+      - name: a free order, and a right total with a wrong count
+        rows:
+          dw_orders: |
+            order_id,status,amount,order_date
+            101,paid,0.00,2026-01-19
+            102,paid,30.00,2026-01-20
+          daily_sales: |
+            sales_date,paid_orders,paid_amount
+            2026-01-20,2,30.00
+          run_params: |
+            id,first_day,last_day
+            1,2026-01-19,2026-01-21
       - name: equal amounts, unknown amounts and the edges of the range
         rows:
           dw_orders: |

@@ -61,7 +61,7 @@ fn each_screen_looks_as_it_should() {
             );
         };
         snap("home", "", &["Quit"]);
-        snap("lesson", "\x1b[B\r\t\r", &["┏ Lesson ", "Enter runs this", "order_id  "]);
+        snap("lesson", "\x1b[B\r\t\r", &["┏ Lesson ", "Enter runs this", "order_id  copies"]);
         snap("lab", &format!("\x0e{F5}"), &["8 rows,", "orders_stage  8 rows"]);
         snap("verdict", &format!("\x01{NO_TIE_BREAKER}{F6}"), &["tie-breaker"]);
         snap("help", "\x1bOP", &["Keys"]);
