@@ -10,10 +10,14 @@ mod pty;
 #[path = "../tests/suite/support.rs"]
 mod support;
 
+use std::process::Stdio;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pty::{F5, F6, Terminal};
-use sqldrill::lesson::Course;
+use sqldrill::engine::World;
+use sqldrill::generate::mutants;
+use sqldrill::lesson::{Course, Lab};
 use support::{ENGINES, Place, answer_line, written_answers};
 
 /// A query and a load on each engine.
@@ -114,7 +118,8 @@ fn typing() {
 
 fn grade() {
     for lab in LABS {
-        let (right, command) = (&answers(lab, true)[0], format!("grade {lab} -"));
+        let right = &answers(lab, true)[0];
+        let command = format!("grade {lab} -");
         report(
             &format!("`grade`, cold cache, `{lab}`"),
             (0..3).map(|_| timed(|| Place::new().pipe(&command, right.clone()).ok())),
@@ -154,38 +159,54 @@ fn grade() {
     }
 }
 
-/// The first two lessons, with more than half of the answers wrong and no two the same text.
+/// Answers to a lab that go wrong in many different ways: the written ones, and the right ones
+/// with one bug put in.
+fn wrong_answers(lab: &Lab) -> Vec<String> {
+    let (world, _) = World::read(&lab.dataset, &[], std::iter::empty(), &mut vec![]).unwrap();
+    let spoil = |right: &String| mutants(right, &world.schema, &lab.rules);
+    let mut wrong = answers(&lab.id, false);
+    wrong.extend(answers(&lab.id, true).iter().flat_map(spoil));
+    fastrand::Rng::with_seed(1).shuffle(&mut wrong);
+    wrong
+}
+
+/// The resident size of a process and its children. It is 0 where there is no /proc.
+fn megabytes(process: &str) -> usize {
+    let read = |file: &str| std::fs::read_to_string(format!("/proc/{process}/{file}"));
+    let status = read("status").unwrap_or_default();
+    let own = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix(" kB"));
+    let children = read(&format!("task/{process}/children")).unwrap_or_default();
+    own.map_or(0, |kilobytes| kilobytes.trim().parse::<usize>().unwrap() / 1_024)
+        + children.split_whitespace().map(megabytes).sum::<usize>()
+}
+
+/// The first two lessons. Every other answer is right, and no two are the same text.
 fn batch() {
     let course = Course::builtin();
-    let labs: Vec<_> = course
-        .labs()
-        .take(14)
-        .map(|lab| (&lab.id, [answers(&lab.id, true), answers(&lab.id, false)].concat()))
-        .collect();
+    let pools = |lab: &Arc<Lab>| (lab.id.clone(), [answers(&lab.id, true), wrong_answers(lab)]);
+    let labs: Vec<_> = course.labs().take(14).map(pools).collect();
     for students in [300, 3_000] {
-        let line = |student: usize, (lab, answers): &(&String, Vec<String>)| {
-            answer_line(
-                &format!("s{student}"),
-                lab,
-                &format!("{}-- {student}", answers[student % answers.len()]),
-            )
-        };
+        let mut class = String::new();
+        for student in 0..students {
+            for (index, (lab, pools)) in labs.iter().enumerate() {
+                let pool = &pools[(student + index) % 2];
+                let sql = format!("{}-- {student}", pool[student / 2 % pool.len()]);
+                class += &answer_line(&format!("s{student}"), lab, &sql);
+            }
+        }
         let place = Place::new();
-        place.write(
-            "class.jsonl",
-            (0..students)
-                .flat_map(|student| labs.iter().map(move |lab| line(student, lab)))
-                .collect::<String>(),
-        );
-        let batch = || {
-            assert!(
-                place
-                    .command("batch class.jsonl -o results.jsonl")
-                    .output()
-                    .is_ok_and(|it| it.status.success())
-            )
-        };
-        report(&format!("`batch`, cold, {students} students on 14 labs"), [timed(batch)]);
+        place.write("class.jsonl", class);
+        let mut peak = 0;
+        let time = timed(|| {
+            let mut command = place.command("batch class.jsonl -o results.jsonl");
+            let mut batch = command.stderr(Stdio::null()).spawn().unwrap();
+            while batch.try_wait().unwrap().is_none() {
+                peak = peak.max(megabytes(&batch.id().to_string()));
+                std::thread::sleep(Duration::from_millis(50));
+            }
+            assert!(batch.wait().unwrap().success());
+        });
+        report(&format!("`batch`, cold, {students} students on 14 labs, in {peak} MB"), [time]);
     }
 }
 

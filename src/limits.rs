@@ -19,7 +19,8 @@ pub const MOST_NESTING: usize = 200;
 pub const ZIP_ENTRIES: usize = 200_000;
 /// A student's own zip inside a download, which has to be held in memory.
 pub const INNER_ZIP_BYTES: usize = 32 * MIB;
-/// One line of JSON Lines: room for an answer in which every byte is escaped.
+pub const INNER_ZIP_ENTRIES: usize = 2_000;
+/// One row of CSV or line of JSON Lines: room for an answer in which every byte is escaped.
 pub const RECORD_BYTES: usize = 8 * MIB;
 
 /// `1 MiB`.

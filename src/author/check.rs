@@ -97,8 +97,7 @@ async fn check_examples(lesson: &Lesson, pool: &Pool) -> Vec<Fault> {
 async fn check_lab(lab: &Arc<Lab>, pool: &Pool) -> LabReport {
     let audited = pool.audit(lab).await;
     let audit = &audited.audit;
-    let mut faults: Vec<_> =
-        audit.fatal.iter().chain(&audit.stale_pin).chain(&audit.faults).cloned().collect();
+    let mut faults = [audit.blockers(), audit.faults.clone()].concat();
     let is_solution_suspect = lab
         .solution
         .as_ref()

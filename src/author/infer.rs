@@ -3,14 +3,13 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use crate::engine::key_text;
 use crate::lesson::sheet::{Sheet, header_key, read_csv};
-use crate::lesson::{Fault, Snippet, Spot};
+use crate::lesson::{self, Fault, Snippet, Spot};
 use crate::limits::{DATA_FILE_BYTES, mib};
 use crate::sql::{identifier, identifiers};
-use crate::value::text::{ENCODING_ADVICE, decode};
 use crate::value::{Kind, Row, Table, Value};
 
 pub struct Inferred {
@@ -20,16 +19,8 @@ pub struct Inferred {
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
-    let context = || format!("cannot read {}", path.display());
-    ensure!(
-        path.metadata().with_context(context)?.len() <= DATA_FILE_BYTES as u64,
-        "{}: it is larger than {}.",
-        context(),
-        mib(DATA_FILE_BYTES)
-    );
-    let decoded = decode(&std::fs::read(path).with_context(context)?);
-    ensure!(!decoded.damaged && !decoded.text.contains('\0'), "{}: {ENCODING_ADVICE}.", context());
-    Ok(decoded.text.replace("\r\n", "\n").replace('\r', "\n"))
+    lesson::read_text(path, DATA_FILE_BYTES)
+        .with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// A name that needs no quotes and is not yet taken.

@@ -55,8 +55,8 @@ pub async fn new_lesson(
         repair: None,
         cases: vec![],
     };
-    let (flavor, inspected) =
-        (dataset.engine, pool.inspect(&Arc::new(dataset), &[], &Spot::default()).await);
+    let flavor = dataset.engine;
+    let inspected = pool.inspect(&Arc::new(dataset), &[], &Spot::default()).await;
     let advice = if engine == EngineChoice::Sqlite && csvs.is_empty() {
         "\nIf this is PostgreSQL's SQL, add --engine postgres."
     } else {
@@ -157,7 +157,8 @@ fn column_to_count(world: &World) -> Option<(&str, &str)> {
 fn proposals(world: &World) -> Vec<String> {
     let mut proposals = Vec::new();
     for (definition, rows) in world.schema.tables.iter().zip(&world.visible.0) {
-        let (table, name) = (definition.with_rows(rows), &definition.name);
+        let table = definition.with_rows(rows);
+        let name = &definition.name;
         let key = infer::proposed_key(&table).filter(|_| definition.unique.is_empty());
         proposals.extend(key.map(|at| {
             format!("{name}.{} never repeats: consider PRIMARY KEY.", table.columns[at])

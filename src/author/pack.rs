@@ -93,8 +93,7 @@ async fn practice_suite(lab: &Arc<Lab>, pool: &Pool) -> Result<(Suite, Vec<Table
         Arc::new(Dataset { cases: shown(&lab.dataset.cases), ..Dataset::clone(&lab.dataset) });
     let mut lab = Lab { dataset, cases: shown(&lab.cases), ..Lab::clone(lab) };
     let sound = |audited: &Audited| {
-        let faults: Vec<_> =
-            audited.audit.fatal.iter().chain(&audited.audit.stale_pin).cloned().collect();
+        let faults = audited.audit.blockers();
         audited.suite().filter(|_| faults.is_empty()).ok_or(faults)
     };
     let audited = pool.audit(&Arc::new(lab.clone())).await;

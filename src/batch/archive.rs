@@ -8,11 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use zip::ZipArchive;
 
 use super::names::{has_extension, is_litter};
-use crate::limits::{INNER_ZIP_BYTES, ZIP_ENTRIES, mib};
+use crate::limits::{INNER_ZIP_BYTES, INNER_ZIP_ENTRIES, ZIP_ENTRIES, mib};
 use crate::sql::read_answer;
-
-/// What a student's own zip may hold.
-const INNER_ZIP_ENTRIES: usize = ZIP_ENTRIES / 100;
 
 pub struct Archive {
     /// Its own name, for work that lies in it with no student's name on it.
@@ -156,7 +153,8 @@ fn list(
 fn walk(folder: &Path, parts: &[String], entries: &mut Vec<Entry>) -> io::Result<()> {
     for found in fs::read_dir(folder)? {
         let found = found?;
-        let (name, kind) = (found.file_name().to_string_lossy().into_owned(), found.file_type()?);
+        let name = found.file_name().to_string_lossy().into_owned();
+        let kind = found.file_type()?;
         if is_litter(&name) {
             continue;
         }

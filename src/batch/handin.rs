@@ -25,8 +25,9 @@ pub fn hand_in(
     lists_all: bool,
     standings: &HashMap<Key, Standing>,
 ) -> Result<HandedIn> {
-    let (mut zip, mut manifest, mut has_work) =
-        (ZipWriter::new(Cursor::new(Vec::new())), String::new(), false);
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    let mut manifest = String::new();
+    let mut has_work = false;
     for lab in labs {
         let standing = standings.get(&Key::of(lab)).cloned().unwrap_or_default();
         let (sql, which) =

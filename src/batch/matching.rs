@@ -147,8 +147,9 @@ fn by_student(
                 } else {
                     name.rest.clone()
                 };
-                (file.late, file.upload, file.is_resubmission) =
-                    (name.late, name.upload, own != name.rest);
+                file.late = name.late;
+                file.upload = name.upload;
+                file.is_resubmission = own != name.rest;
                 file.own.splice(0..0, Some(own).filter(|own| !own.is_empty()));
                 name.student
             }
@@ -192,7 +193,9 @@ fn wrapper_depth(entries: &[Entry], archive: &Archive, labs: &[Arc<Lab>]) -> usi
     }
     let answers = files()
         .filter_map(|it| Some((&it.parts[shared..], match_lab(it.parts.last()?, labs)?.position)));
-    let (mut folders, mut seen, mut has_repeats) = (BTreeSet::new(), HashSet::new(), false);
+    let mut folders = BTreeSet::new();
+    let mut seen = HashSet::new();
+    let mut has_repeats = false;
     for (parts, lab) in answers {
         if parts.len() == 1 || match_lab(&parts[0], labs).is_some() {
             // These are one student's files, so the folder above them is that student.

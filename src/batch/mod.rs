@@ -1,6 +1,7 @@
 //! From a class's download to a stream of results.
 
 mod archive;
+mod csv_rows;
 mod dispatch;
 mod handin;
 mod matching;
@@ -12,11 +13,12 @@ use std::io;
 use std::sync::Arc;
 
 pub use archive::Archive;
+pub use csv_rows::from_csv;
 pub use dispatch::{Stopped, grade_all};
 pub use handin::{HandedIn, hand_in};
 pub use matching::from_archive;
 pub use names::{match_lab, parse_download_name};
-pub use rows::{from_csv, from_json_lines};
+pub use rows::from_json_lines;
 
 use crate::lesson::Lab;
 use crate::report::{Roster, Student};
@@ -67,7 +69,8 @@ pub fn with_missing(
     roster: Option<Roster>,
 ) -> impl Iterator<Item = io::Result<Submission>> {
     let mut handed_in: BTreeMap<Student, Vec<usize>> = BTreeMap::new();
-    let (mut submissions, mut missing) = (submissions.fuse(), None);
+    let mut submissions = submissions.fuse();
+    let mut missing = None;
     std::iter::from_fn(move || {
         let Some(next) = submissions.next() else {
             return missing

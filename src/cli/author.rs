@@ -20,23 +20,20 @@ pub async fn check(
     update: bool,
     format: Format,
 ) -> Result<bool> {
-    let path = path.or(shared.labs.clone());
-    anyhow::ensure!(
-        path.is_some() || !update,
+    ensure!(
+        path.is_some() || shared.labs.is_some() || !update,
         "--update needs the path of the lessons to rewrite."
     );
-    let read = || path.as_deref().map_or_else(Course::builtin, Course::open);
     let pool = shared.pool();
     if update {
-        author::update_pins(&read(), &pool)
-            .await?
-            .iter()
-            .for_each(|file| warn(format!("Wrote {}", file.display())));
+        for file in author::update_pins(&shared.read_course(path.as_deref()), &pool).await? {
+            warn(format!("Wrote {}", file.display()));
+        }
     }
-    let course = read();
+    let course = shared.read_course(path.as_deref());
     let report = author::check(&course, &pool).await;
-    let (faults, warnings) =
-        (in_file_order(&course, &report.faults), in_file_order(&course, &report.warnings));
+    let faults = in_file_order(&course, &report.faults);
+    let warnings = in_file_order(&course, &report.warnings);
     if format == Format::Json {
         let entry = |&(line, fault): &(usize, &Fault)| json!({ "file": fault.at.file, "line": line, "message": fault.message });
         let [faults, warnings] =
@@ -75,7 +72,8 @@ fn strengths(report: &Report) -> String {
     let mut text = String::new();
     for labs in report.labs.chunk_by(|a, b| a.lesson == b.lesson) {
         let total = |count: fn(&LabReport) -> usize| labs.iter().map(count).sum::<usize>();
-        let (caught, mutants) = (total(|lab| lab.caught), total(|lab| lab.mutants));
+        let caught = total(|lab| lab.caught);
+        let mutants = total(|lab| lab.mutants);
         let share = (1_000 * caught)
             .checked_div(mutants)
             .map(|share| format!(" ({}%)", share as f64 / 10.0));
@@ -85,8 +83,8 @@ fn strengths(report: &Report) -> String {
             share.unwrap_or_default()
         );
         for lab in labs {
-            let (mark, databases) =
-                (if lab.sound { "✓" } else { "✗" }, count(lab.databases, "generated database"));
+            let mark = if lab.sound { "✓" } else { "✗" };
+            let databases = count(lab.databases, "generated database");
             text += &format!(
                 "  {mark} {}: {} of {} mutants caught, {databases}\n",
                 lab.lab, lab.caught, lab.mutants
@@ -109,7 +107,8 @@ pub async fn new(
     sources: &[PathBuf],
     engine: EngineChoice,
 ) -> Result<bool> {
-    let (name, pool) = (std::path::absolute(path)?, shared.pool());
+    let name = std::path::absolute(path)?;
+    let pool = shared.pool();
     let name = name.file_name().context("Name a folder for the lesson.")?.to_string_lossy();
     author::write_folder(path, &author::new_lesson(&name, sources, engine, &pool).await?)?;
     author::update_pins(&Course::open(path), &pool).await?;
@@ -129,8 +128,7 @@ pub async fn pack(
     for_gradescope: bool,
     wheel: Option<&Path>,
 ) -> Result<bool> {
-    let course =
-        sound(path.or(shared.labs.clone()).as_deref().map_or_else(Course::builtin, Course::open))?;
+    let course = sound(shared.read_course(path.as_deref()))?;
     ensure!(
         course.labs().all(|lab| !lab.rules.practice),
         "This is a student copy already. Pack the original."

@@ -61,9 +61,13 @@ fn writer(options: &ReportOptions, source: &Path, fallback: Format) -> Result<Wr
     )
 }
 
+fn caution(warning: impl AsRef<str>) {
+    warn(format!("warning: {}", printable(warning.as_ref())));
+}
+
 fn finish(writer: Writer, options: &ReportOptions) -> Result<bool> {
     let (class, warnings) = writer.finish()?;
-    warnings.iter().for_each(|warning| warn(format!("warning: {}", printable(warning))));
+    warnings.iter().for_each(caution);
     if let Some(path) = &options.output {
         warn(format!("{} Wrote {}.", class.headline(), path.display()));
     }
@@ -87,7 +91,7 @@ fn submissions(
         };
         let (submissions, total, warnings) =
             batch::from_archive(archive, &assignment, is_one_student);
-        warnings.iter().for_each(|warning| warn(format!("warning: {}", printable(warning))));
+        warnings.iter().for_each(caution);
         ensure!(
             total > 0,
             "No student's work was found in {}. Each student needs a folder of LAB.sql files.",
@@ -160,9 +164,7 @@ pub async fn batch(
             .chain(doubt)
             .chain(garbled);
         for warning in warnings.filter(|warning| told.insert(blake3::hash(warning.as_bytes()))) {
-            bar.suspend(|| {
-                warn(format!("warning: {}", printable(warning.trim_start_matches([' ', ':']))))
-            });
+            bar.suspend(|| caution(warning.trim_start_matches([' ', ':'])));
         }
         bar.inc(1);
         writer.add(&record)

@@ -112,7 +112,8 @@ fn answer(file: &Path) -> Result<String> {
 
 pub async fn run(shared: &Shared, id: &str, file: &Path, format: Format) -> Result<bool> {
     let (course, pool) = (shared.course()?, shared.pool());
-    let (lab, sql) = (course.lab(id).map_err(Error::msg)?, answer(file)?);
+    let lab = course.lab(id).map_err(Error::msg)?;
+    let sql = answer(file)?;
     let stage = pool.inspect_lab(lab).await.map_err(|faults| lesson_error(&course, &faults))?;
     let output = pool.run(&stage, RunRequest::for_lab(&sql, lab)).await;
     output.notes.iter().for_each(warn);
@@ -148,7 +149,8 @@ fn run_text(output: &RunOutput) -> String {
                 .retry_error
                 .as_ref()
                 .map_or_else(|| tally(&table.retry), |error| format!("fails: {error}"));
-            let (name, first) = (printable(&table.name), tally(&table.first));
+            let name = printable(&table.name);
+            let first = tally(&table.first);
             parts.push(format!(
                 "{name} after the load: {first}\n{}A retry: {}\n",
                 table.after().to_text(),

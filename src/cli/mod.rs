@@ -4,6 +4,7 @@ mod args;
 mod author;
 mod class;
 mod learner;
+mod manual;
 
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
@@ -85,9 +86,7 @@ async fn dispatch(Cli { lab, command, shared }: Cli) -> Result<bool> {
             clap_complete::generate(shell, &mut Cli::command(), "sqldrill", &mut script);
             print(String::from_utf8(script)?)
         }
-        Command::Man => {
-            Ok(clap_mangen::Man::new(Cli::command()).render(&mut io::stdout()).map(|()| true)?)
-        }
+        Command::Man => Ok(manual::write(Cli::command(), &mut io::stdout()).map(|()| true)?),
         Command::Schema => print(format!("{:#}\n", crate::lesson::json_schema())),
     }
 }
@@ -97,7 +96,7 @@ async fn workbench(shared: &Shared, lab: Option<&str>) -> Result<bool> {
         && io::stdout().is_terminal()
         && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
     // With a terminal, faults in a lesson are shown in place, so that its author can mend it live.
-    let course = if has_terminal { shared.read_course() } else { shared.course()? };
+    let course = if has_terminal { shared.read_course(None) } else { shared.course()? };
     if shared.labs.as_ref().is_some_and(|path| !path.exists()) {
         return Err(lesson_error(&course, &course.faults));
     }
@@ -154,12 +153,13 @@ fn sound(course: Course) -> Result<Course> {
 }
 
 impl Shared {
-    fn read_course(&self) -> Course {
-        self.labs.as_deref().map_or_else(Course::builtin, Course::open)
+    /// The course at `path`, or else at `--labs`, or else the built-in one. It may have faults.
+    fn read_course(&self, path: Option<&Path>) -> Course {
+        path.or(self.labs.as_deref()).map_or_else(Course::builtin, Course::open)
     }
 
     fn course(&self) -> Result<Course> {
-        sound(self.read_course())
+        sound(self.read_course(None))
     }
 
     fn settings(&self) -> Settings {

@@ -1,5 +1,6 @@
 //! A dataset's SQL, with what `sqlite3 .dump` and `pg_dump` add to it put into plain statements.
 
+use super::identity;
 use super::schema::created;
 use super::{ForeignKey, Schema};
 use crate::sql::{self, Flavor, Statement, Tokens, Verb};
@@ -25,11 +26,15 @@ pub fn plain_statements(script: &str, flavor: Flavor) -> Plain {
             statement.sql.len()
         };
         let head = Tokens::new(&statement.sql[..head_length], flavor);
-        if is_housekeeping(&head, statement.verb) {
+        if is_housekeeping(&head, statement.verb) || is_unusable_index(&head, flavor) {
             continue;
         }
         let is_late_key = head.is(0, "ALTER") && head.find(head.all(), "FOREIGN KEY").is_some();
         statement.sql = plain(&head) + &statement.sql[head_length..];
+        if flavor == Flavor::DuckDb && statement.verb == Verb::Define {
+            let sequences = identity::draw_on_sequences(&mut statement.sql);
+            kept.extend(sequences.into_iter().map(|sql| Statement { sql, ..statement.clone() }));
+        }
         if is_late_key && flavor == Flavor::DuckDb {
             late_keys.push(statement.sql);
         } else if !fold_into_create(&statement.sql, &mut kept, flavor) {
@@ -45,8 +50,8 @@ pub fn add_foreign_key(sql: &str, schema: &mut Schema) {
     let names = |open: usize| {
         tokens.inside(open).step_by(2).map(|at| tokens.unquoted(at)).collect::<Vec<_>>()
     };
-    let (key, parent) =
-        (tokens.find(tokens.all(), "FOREIGN KEY"), tokens.find(tokens.all(), "REFERENCES"));
+    let key = tokens.find(tokens.all(), "FOREIGN KEY");
+    let parent = tokens.find(tokens.all(), "REFERENCES");
     if let Some(((key, parent), table)) = key.zip(parent).zip(schema.position(&tokens.unquoted(2)))
     {
         let table = &mut schema.tables[table];
@@ -63,8 +68,18 @@ fn is_housekeeping(tokens: &Tokens, verb: Verb) -> bool {
     matches!(verb, Verb::Begin | Verb::Finish | Verb::Read)
         || tokens.is_any(0, "PRAGMA SET GRANT REVOKE COMMENT ANALYZE VACUUM")
         || tokens.is_phrase(0, "ALTER SEQUENCE")
+        || tokens.is_phrase(0, "CREATE EXTENSION")
         || (tokens.is(0, "ALTER") && tokens.find(tokens.all(), "OWNER TO").is_some())
         || (verb == Verb::Write && tokens.unquoted(2).starts_with("sqlite_"))
+}
+
+/// An index of a kind that DuckDB lacks. Unless it is unique, it says nothing about the rows.
+fn is_unusable_index(tokens: &Tokens, flavor: Flavor) -> bool {
+    let is_special = |at| {
+        tokens.is_any(at, "WHERE INCLUDE")
+            || (tokens.is(at, "USING") && !tokens.is(at + 1, "btree"))
+    };
+    flavor == Flavor::DuckDb && tokens.is_phrase(0, "CREATE INDEX") && tokens.all().any(is_special)
 }
 
 /// The statement without the `public` schema and the other spellings that only PostgreSQL takes.
@@ -79,6 +94,8 @@ fn plain(tokens: &Tokens) -> String {
             ["public .", ":: regclass", "USING btree"].iter().any(|it| tokens.is_phrase(at, it));
         if is_noise || (is_sequence && tokens.is_any(at, "AS CACHE")) {
             edits.push((at..at + 2, String::new()));
+        } else if tokens.is_phrase(at, "OVERRIDING SYSTEM VALUE") {
+            edits.push((at..at + 3, String::new()));
         } else if let Some((end, list)) = any_array(tokens, at) {
             edits.push((at..end, format!("IN ({list})")));
         } else if tokens.is(at, "jsonb") {
@@ -89,9 +106,7 @@ fn plain(tokens: &Tokens) -> String {
             edits.push((at..at + 1, tokens.text(at).replace("public.", "")));
         }
     }
-    tokens.rewrite(
-        &edits.iter().map(|(span, text)| (span.clone(), text.as_str())).collect::<Vec<_>>(),
-    )
+    tokens.rewrite(&edits)
 }
 
 /// pg_dump writes `IN ('a', 'b')` as `= ANY (ARRAY['a'::text, 'b'::text])`, which a DuckDB CHECK
@@ -138,7 +153,8 @@ fn inline_copy_blocks(script: &str) -> String {
     for line in script.lines() {
         match copying {
             None if line.starts_with("COPY ") && line.ends_with(" FROM stdin;") => {
-                (copying, rows) = (Some(&line[5..line.len() - 12]), 0);
+                copying = Some(&line[5..line.len() - 12]);
+                rows = 0;
             }
             None if ["\\restrict", "\\unrestrict", "\\connect"]
                 .iter()

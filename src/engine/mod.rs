@@ -3,6 +3,7 @@
 mod duck;
 mod dump;
 mod error;
+mod identity;
 pub mod postgres;
 mod sandbox;
 mod schema;

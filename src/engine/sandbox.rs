@@ -170,7 +170,9 @@ impl Sandbox {
         if *writable {
             bench.advance_sequences(schema, database);
         }
-        (bench.resident, bench.written, bench.counters_moved) = (Some(resident), false, false);
+        bench.resident = Some(resident);
+        bench.written = false;
+        bench.counters_moved = false;
         Ok(())
     }
 
@@ -266,7 +268,8 @@ impl Sandbox {
                 bench.churn[at] += 2 * rows.len();
             }
             resident.clone_from(&database);
-            (bench.written, bench.counters_moved) = (false, true);
+            bench.written = false;
+            bench.counters_moved = true;
         }
         Ok(database)
     }
@@ -290,7 +293,8 @@ impl Bench {
         if !self.churn.is_empty() {
             self.engine.reset()?;
         }
-        (self.churn, self.written) = (vec![0; schema.tables.len() + 1], false);
+        self.churn = vec![0; schema.tables.len() + 1];
+        self.written = false;
         let tables = schema.tables.iter().map(|table| &table.working_sql);
         for sql in schema.prelude.iter().chain(tables).chain(&schema.extras) {
             self.engine.run(sql, OWN)?;
@@ -315,8 +319,8 @@ impl Bench {
             let used = columns.iter().flat_map(|&(at, column, _)| {
                 database.0[at].iter().filter_map(move |row| row[column].as_f64())
             });
-            let (name, highest) =
-                (crate::value::Value::text(identifier(&name)).literal(), used.fold(1.0, f64::max));
+            let name = crate::value::Value::text(identifier(&name)).literal();
+            let highest = used.fold(1.0, f64::max);
             // A sequence that starts above the keys refuses to move down to them, and need not.
             let _ = self.engine.run(&format!("SELECT setval({name}, {highest})"), OWN);
         }

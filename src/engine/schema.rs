@@ -262,7 +262,8 @@ fn parents_first<'a>(rows: &'a [Row], links: &[&Link]) -> Vec<&'a Row> {
             .collect()
     };
     let indexes: Vec<_> = links.iter().map(by_key).collect();
-    let (mut ordered, mut seen) = (Vec::new(), vec![false; rows.len()]);
+    let mut ordered = Vec::new();
+    let mut seen = vec![false; rows.len()];
     for start in 0..rows.len() {
         let mut stack = if seen[start] { vec![] } else { vec![start] };
         while let Some(&at) = stack.last() {

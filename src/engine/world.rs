@@ -52,8 +52,8 @@ impl World {
         }
         let mut written = Vec::new();
         for case in cases {
-            let (empty, name) =
-                (Database::empty(schema.tables.len()), format!("The rows of `{}`", case.name));
+            let empty = Database::empty(schema.tables.len());
+            let name = format!("The rows of `{}`", case.name);
             written.push(WrittenCase {
                 case,
                 database: reader.database(&empty, &case.rows, &name).map_err(broken)?,
@@ -80,10 +80,8 @@ impl World {
 
 impl Schema {
     pub fn no_such_table(&self, name: &str, at: &Spot) -> Fault {
-        let (hint, all) = (
-            suggestion(name, self.table_names()),
-            self.table_names().collect::<Vec<_>>().join(", "),
-        );
+        let hint = suggestion(name, self.table_names());
+        let all = self.table_names().collect::<Vec<_>>().join(", ");
         at.fault(format!("There is no table `{name}` here.{hint} The tables are {all}."))
     }
 }

@@ -164,7 +164,8 @@ fn classes(schema: &Schema, facts: &Facts, members: &[Vec<Member>]) -> Vec<Vec<(
     let links = schema.links();
     let meet = |a: (usize, usize), b: (usize, usize)| {
         let (one, other) = (&members[a.0][a.1], &members[b.0][b.1]);
-        let (name, other_name) = (one.column.name.to_lowercase(), other.column.name.to_lowercase());
+        let name = one.column.name.to_lowercase();
+        let other_name = other.column.name.to_lowercase();
         let compared =
             facts.meetings.iter().any(|names| names.contains(&name) && names.contains(&other_name));
         let refers = |child: (usize, usize), parent: (usize, usize)| {

@@ -66,7 +66,9 @@ impl Facts {
 
 /// Stretches of SQL that are about one thing: a predicate, or an item of a list.
 fn segments(tokens: &Tokens) -> Vec<Span> {
-    let (mut all, mut start, mut in_between) = (Vec::new(), 0, false);
+    let mut all = Vec::new();
+    let mut start = 0;
+    let mut in_between = false;
     for at in tokens.all() {
         let in_clause = || {
             tokens

@@ -99,8 +99,8 @@ impl<'a> Filler<'a> {
             .iter()
             .map(|it| it.columns.iter().map(|it| null_rate(it.not_null)).collect())
             .collect();
-        let (copy_rate, favoured_parents) =
-            (pick(rng, &[0.1, 0.3, 0.5]), pick(rng, &[2, 3, 4, 6, 100]));
+        let copy_rate = pick(rng, &[0.1, 0.3, 0.5]);
+        let favoured_parents = pick(rng, &[2, 3, 4, 6, 100]);
         let seeded = start.0.iter().map(Vec::len).collect();
         Self {
             schema,

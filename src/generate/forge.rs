@@ -181,7 +181,8 @@ impl Forge {
         let mut filler =
             Filler::new(&self.schema, &self.palette, &mut self.rng, &database, self.made);
         for (table, &size) in sizes.iter().enumerate() {
-            let (definition, checks) = (&self.schema.tables[table], &self.row_checks[table]);
+            let definition = &self.schema.tables[table];
+            let checks = &self.row_checks[table];
             for round in 0..if checks.is_empty() { 1 } else { FILL_ROUNDS } {
                 let is_starved = round > 0 && database.0[table].len() <= size / 8;
                 filler.fill(&mut database, table, size, is_starved);

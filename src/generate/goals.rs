@@ -25,8 +25,8 @@ pub fn goals(solution: &str, schema: &Schema) -> Vec<String> {
             table.unique.is_empty().then(|| format!("SELECT DISTINCT * FROM {name}")),
         );
         for column in table.columns.iter().filter(|column| tokens.mentions(&column.name)) {
-            let (rows, column_name) =
-                (format!("SELECT * FROM {name} WHERE"), identifier(&column.name));
+            let rows = format!("SELECT * FROM {name} WHERE");
+            let column_name = identifier(&column.name);
             sources.extend((!column.not_null).then(|| format!("{rows} {column_name} IS NOT NULL")));
             // Each goal costs a run on every database tried, which only SQLite can spare for these.
             if column.kind.is_number() && schema.flavor == Flavor::Sqlite {

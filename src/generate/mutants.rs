@@ -158,7 +158,8 @@ impl Mutator<'_> {
 
     fn functions(&mut self, at: usize, schema: &Schema) {
         let tokens = self.tokens;
-        let (arguments, after) = (tokens.inside(at + 1), tokens.closer(at + 1) + 1);
+        let arguments = tokens.inside(at + 1);
+        let after = tokens.closer(at + 1) + 1;
         if tokens.is_call(at, WRAPPERS)
             && let Some(first) = tokens.split(arguments.clone(), ",").first()
         {
@@ -171,9 +172,9 @@ impl Mutator<'_> {
             };
             let nullable =
                 columns.filter(|it| tokens.mentions(&it.name)).min_by_key(|it| is_known(&it.name));
-            nullable.into_iter().for_each(|column| {
-                self.replace(arguments.clone(), &crate::sql::identifier(&column.name))
-            });
+            if let Some(column) = nullable {
+                self.replace(arguments.clone(), &crate::sql::identifier(&column.name));
+            }
         } else if tokens.is_call(at, "COUNT") && !tokens.is(at + 2, "DISTINCT") {
             self.replace(arguments, "*");
         } else if tokens.is_phrase(at, "ROW_NUMBER ( ) OVER") {
@@ -208,7 +209,8 @@ impl Mutator<'_> {
             && tokens.is_phrase(at, "IS DISTINCT FROM")
             && tokens.name(at - 1).is_some_and(is_measure)
         {
-            let (left, right) = (tokens.source(at - 3..at), tokens.source(at + 3..at + 6));
+            let left = tokens.source(at - 3..at);
+            let right = tokens.source(at + 3..at + 6);
             self.replace(at - 3..at + 6, &format!("COALESCE({left}, 0) <> COALESCE({right}, 0)"));
         }
     }

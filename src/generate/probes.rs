@@ -55,9 +55,7 @@ pub fn probes(
         })
     {
         edits.sort_by_key(|(span, _)| span.start);
-        let sql = tokens.rewrite(
-            &edits.iter().map(|(span, text)| (span.clone(), text.as_str())).collect::<Vec<_>>(),
-        );
+        let sql = tokens.rewrite(&edits);
         probes.extend(runs(&sql).then_some(Probe { doubt, sql }));
     }
     if doubts.contains(&Doubt::Chance)

@@ -38,7 +38,8 @@ pub fn shrink(
             continue;
         }
         if search.at >= rows {
-            (search.at, search.width) = (0, search.width.min(rows).div_ceil(2));
+            search.at = 0;
+            search.width = search.width.min(rows).div_ceil(2);
         }
         let candidate =
             without_orphans(schema, without(&search.database, search.at..search.at + search.width));

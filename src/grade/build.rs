@@ -31,6 +31,13 @@ pub struct Audit {
     pub mistakes: Vec<Grade>,
 }
 
+impl Audit {
+    /// The faults that stop the lab being graded.
+    pub fn blockers(&self) -> Vec<Fault> {
+        self.fatal.iter().chain(&self.stale_pin).cloned().collect()
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Pin {
     /// Empty for a query.
@@ -295,9 +302,7 @@ impl Builder<'_> {
         expected: &Expected,
     ) -> Option<Finding> {
         let entry = self.judge.admit(&solution.text).ok()?;
-        self.judge.sandbox.set_impatient(true);
-        let conduct = self.judge.observe(&entry, database, scan, Retry::Always);
-        self.judge.sandbox.set_impatient(false);
+        let conduct = self.judge.observe_impatiently(&entry, database, scan, Retry::Always);
         let failure = Failure { entry: &entry, database, scan, expected, conduct: &conduct };
         let findings = self.judge.explain(&failure).findings.into_iter();
         findings

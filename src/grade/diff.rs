@@ -84,7 +84,8 @@ pub fn align(left: &[Row], right: &[Row], key: &[usize]) -> Vec<RowPair> {
     };
     let found = pair_rows(left, right);
     let mut pairs: Vec<_> = found.equal.iter().map(|&(l, r)| pair(Some(l), Some(r))).collect();
-    let (mut lefts, mut rights) = (found.left_only, found.right_only);
+    let mut lefts = found.left_only;
+    let mut rights = found.right_only;
     if !key.is_empty() {
         let keys = |rows: &[Row], indexes: &[usize]| -> Vec<Row> {
             indexes.iter().map(|&at| pick(&rows[at], key)).collect()
@@ -255,7 +256,8 @@ impl Diagnosis<'_> {
 
     fn extra(&self, row: &[Value]) -> Finding {
         let (subject, place) = (self.subject(row), self.place());
-        let (has, wants) = (self.times(self.actual, row), self.times(self.expected, row));
+        let has = self.times(self.actual, row);
+        let wants = self.times(self.expected, row);
         if wants == 0 && !self.keys_may_be_null && self.key.iter().any(|&at| row[at].is_null()) {
             return Finding::new(
                 Code::NullKey,
@@ -293,12 +295,14 @@ impl Diagnosis<'_> {
             )));
         }
         let Some(&first) = differing.first() else { return findings };
-        let (has, wants) = (self.named(actual, &self.version), self.named(expected, &self.version));
+        let has = self.named(actual, &self.version);
+        let wants = self.named(expected, &self.version);
         let age = compare_rows(&pick(actual, &self.version), &pick(expected, &self.version));
         let is_versioned = !self.key.is_empty() && !self.version.is_empty();
         let was_stored =
             |row: &[Value]| self.versions(row, true).iter().any(|it| resembles(it, row));
-        let (wrong, right) = (self.named(actual, &differing), self.named(expected, &differing));
+        let wrong = self.named(actual, &differing);
+        let right = self.named(expected, &differing);
         findings.push(if self.is_mixed(actual) && !self.is_mixed(expected) {
             Finding::new(Code::MixedRow, format!("{subject} is pieced together from several versions: no single input row has these values. It has {wrong} where it should have {right}."))
         } else if is_versioned && age.is_lt() && was_stored(actual) {

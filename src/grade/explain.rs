@@ -95,7 +95,8 @@ impl Judge {
         }
         if same_tables(expected, actual) {
             if let Some(at) = self.first_out_of_order(expected, actual) {
-                let (columns, keys) = (&self.spec.columns, self.order_columns());
+                let columns = &self.spec.columns;
+                let keys = self.order_columns();
                 explanation.findings.push(Finding::new(Code::Order, format!(
                     "The rows are right but their order is not: row {} should have {}, and has {}. Order by {}.",
                     at + 1, name_cells(columns, &expected[0].rows[at], &keys), name_cells(columns, &actual[0].rows[at], &keys), self.spec.rules.order_by.join(", ")
@@ -144,7 +145,9 @@ impl Judge {
     }
 
     fn explain_breach(&self, breach: &Breach, failure: &Failure, explanation: &mut Explanation) {
-        let (schema, rules, script) = (&self.spec.schema, &self.spec.rules, &failure.entry.script);
+        let schema = &self.spec.schema;
+        let rules = &self.spec.rules;
+        let script = &failure.entry.script;
         let name = |table: &usize| &schema.tables[*table].name;
         let mut place = None;
         let (code, message) = match breach {
@@ -232,10 +235,8 @@ impl Judge {
                 let comparisons = self.compare(["after one run", "after a retry"], first, second);
                 let pairs =
                     || comparisons.iter().flat_map(|it| &it.pairs).filter(|pair| !pair.is_equal());
-                let (added, removed) = (
-                    pairs().filter(|it| it.left.is_none()).count(),
-                    pairs().filter(|it| it.right.is_none()).count(),
-                );
+                let added = pairs().filter(|it| it.left.is_none()).count();
+                let removed = pairs().filter(|it| it.right.is_none()).count();
                 let effects = [
                     ("adds", added),
                     ("removes", removed),
@@ -296,7 +297,8 @@ impl Judge {
         if rows > MOST_COUNTEREXAMPLE_ROWS {
             return None;
         }
-        let (mut database, mut scan) = (failure.database.clone(), failure.scan);
+        let mut database = failure.database.clone();
+        let mut scan = failure.scan;
         if scan == Scan::Reversed {
             // Rows that show the fault when read in the usual way are easier to take elsewhere.
             let backwards = database.reversed();
@@ -305,7 +307,8 @@ impl Judge {
                 || (self.is_wrong(&again, &backwards, failure.expected)
                     && again.output == failure.conduct.output)
             {
-                (database, scan) = (backwards, Scan::Forward);
+                database = backwards;
+                scan = Scan::Forward;
             }
         }
         let mut sql = self.spec.schema.inserts(&database);

@@ -15,8 +15,16 @@ use crate::value::Database;
 /// How a finding begins when it is about the visible rows, and not about the counterexample.
 pub const ON_VISIBLE_ROWS: &str = "On the visible rows:";
 
-/// Told which answer the work is for, and whether it is grading it or explaining its failure.
-pub type Meter<'a> = &'a dyn Fn(Option<(usize, bool)>);
+/// Whose time is being spent. An answer goes by its index in the chunk.
+#[derive(Clone, Copy)]
+pub enum Account {
+    Lesson,
+    Grading(usize),
+    Explaining(usize),
+}
+
+/// Told whenever the work moves to another account.
+pub type Meter<'a> = &'a dyn Fn(Account);
 
 pub struct Grader {
     pub suite: Suite,
@@ -48,7 +56,7 @@ impl Grader {
         let mut grades = BTreeMap::new();
         let mut candidates = Vec::new();
         for (index, sql) in answers.iter().enumerate() {
-            meter(Some((index, false)));
+            meter(Account::Grading(index));
             match self.judge.admit(sql) {
                 Ok(entry) => candidates.push(Candidate {
                     index,
@@ -79,10 +87,10 @@ impl Grader {
         self.shrink_failures(&mut candidates, meter);
         self.record_behaviour(&mut candidates, meter);
         for candidate in &candidates {
-            meter(Some((candidate.index, true)));
+            meter(Account::Explaining(candidate.index));
             grades.insert(candidate.index, self.conclude(candidate));
         }
-        meter(None);
+        meter(Account::Lesson);
         grades.into_values().collect()
     }
 
@@ -95,12 +103,13 @@ impl Grader {
         for (index, Trial { database, scan, expected, .. }) in self.suite.trials.iter().enumerate()
         {
             for candidate in candidates.iter_mut().filter(|it| it.failed.is_none()) {
-                meter(Some((candidate.index, false)));
+                meter(Account::Grading(candidate.index));
                 let retry = if index == 0 { Retry::Always } else { Retry::IfRight(expected) };
                 let mut conduct = self.judge.observe(&candidate.entry, database, *scan, retry);
                 if index == 0 {
                     candidate.first = Conduct {
                         wrong_columns: conduct.wrong_columns.clone(),
+                        has_wrong_width: conduct.has_wrong_width,
                         left_open: conduct.left_open,
                         ..Conduct::default()
                     };
@@ -118,7 +127,7 @@ impl Grader {
     fn shrink_failures(&mut self, candidates: &mut [Candidate], meter: Meter) {
         let mut by_trial: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for (at, candidate) in
-            candidates.iter().enumerate().filter(|(_, it)| !self.has_wrong_width(it))
+            candidates.iter().enumerate().filter(|(_, it)| !it.first.has_wrong_width)
         {
             if let Some((trial, _)) =
                 candidate.failed.as_ref().filter(|_| self.suite.spec.solution.is_some())
@@ -135,7 +144,7 @@ impl Grader {
                 let answers: Vec<_> = candidates.iter().map(|it| (it.index, &it.entry)).collect();
                 let ends = self.judge.shrink(database, *scan, &answers, group, careful, meter);
                 for (smallest, group) in ends {
-                    meter(None);
+                    meter(Account::Lesson);
                     match self.judge.sure_reference(&smallest, *scan) {
                         Ok(output) => group.iter().for_each(|&at| {
                             candidates[at].smallest =
@@ -146,14 +155,6 @@ impl Grader {
                 }
             }
         }
-    }
-
-    fn has_wrong_width(&self, candidate: &Candidate) -> bool {
-        candidate
-            .first
-            .wrong_columns
-            .as_ref()
-            .is_some_and(|names| names.len() != self.suite.spec.columns.len())
     }
 
     fn ruling<'a>(&'a self, candidate: &'a Candidate) -> Ruling<'a> {
@@ -169,7 +170,7 @@ impl Grader {
             self.suite.telling.iter().map(|&at| &self.suite.trials[at])
         {
             for candidate in &mut wrong {
-                meter(Some((candidate.index, true)));
+                meter(Account::Explaining(candidate.index));
                 let conduct = self.judge.observe(&candidate.entry, database, *scan, Retry::Always);
                 candidate.outputs.push(self.judge.digest(&conduct));
             }
@@ -182,7 +183,9 @@ impl Grader {
     }
 
     fn evidence(&mut self, candidate: &Candidate, index: usize) -> Evidence {
-        let (judge, trial, entry) = (&mut self.judge, &self.suite.trials[index], &candidate.entry);
+        let judge = &mut self.judge;
+        let trial = &self.suite.trials[index];
+        let entry = &candidate.entry;
         let (database, expected) = candidate
             .smallest
             .as_ref()
@@ -191,10 +194,7 @@ impl Grader {
         let failure = Failure { entry, database, scan: trial.scan, expected, conduct: &conduct };
         let mut explanation = judge.explain(&failure);
         explanation.findings.extend(judge.order_dependence(&failure));
-        let has_wrong_width = conduct
-            .wrong_columns
-            .as_ref()
-            .is_some_and(|names| names.len() != judge.spec.columns.len());
+        let has_wrong_width = conduct.has_wrong_width;
         let counterexample =
             judge.counterexample(&failure, explanation.comparisons).filter(|_| !has_wrong_width);
         let mut findings = explanation.findings;
@@ -242,7 +242,7 @@ impl Judge {
     ) -> Vec<(Database, Vec<usize>)> {
         let schema = self.spec.schema.clone();
         shrink(&schema, database, group, |candidate, group| {
-            meter(None);
+            meter(Account::Lesson);
             let reference = if careful {
                 self.sure_reference(candidate, scan)
             } else {
@@ -250,13 +250,13 @@ impl Judge {
             };
             let Ok(expected) = reference.map(Expected::Rows) else { return vec![] };
             let mut fails = |at: &usize| {
-                meter(Some((answers[*at].0, true)));
+                meter(Account::Explaining(answers[*at].0));
                 let conduct =
                     self.observe(answers[*at].1, candidate, scan, Retry::IfRight(&expected));
                 self.is_wrong(&conduct, candidate, &expected)
             };
             let failing: Vec<_> = group.iter().copied().filter(|at| fails(at)).collect();
-            meter(None);
+            meter(Account::Lesson);
             if !failing.is_empty() && is_legal(&mut self.sandbox, &self.spec.assume, candidate) {
                 failing
             } else {

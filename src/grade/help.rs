@@ -7,9 +7,15 @@ use crate::value::text::{nearest, suggestion};
 
 /// A piece of an engine's message, and what to do about it.
 const BY_MESSAGE: &[(&str, &str)] = &[
-    ("name to_char", "DuckDB has no to_char. Use strftime(day, '%Y-%m'), or date_trunc."),
-    ("name to_date", "DuckDB has no to_date. Cast, or use strptime(text, '%d/%m/%Y')."),
+    ("name to_char", "Here to_char takes only the usual date patterns. Use strftime, or printf."),
+    ("name to_date", "Here to_date takes only the usual date patterns. Use strptime."),
     ("\"overlaps\"", "DuckDB has no OVERLAPS. Compare the starts and ends."),
+    ("name daterange", "DuckDB has no range types. Compare the starts and ends."),
+    ("name tsrange", "DuckDB has no range types. Compare the starts and ends."),
+    ("name make_interval", "Multiply: n * INTERVAL '1 day'."),
+    ("\"savepoint\"", "DuckDB has no savepoints. Use one transaction."),
+    ("\"column1\"", "Name the columns of VALUES: (VALUES ...) AS v (a, b)."),
+    ("\"ctid\"", "Use rowid."),
     ("name btrim", "Use trim."),
     ("name every", "Use bool_and."),
     ("name serial", "Use a sequence and DEFAULT nextval('name')."),

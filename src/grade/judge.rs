@@ -59,6 +59,8 @@ pub struct Conduct {
     pub breaches: Vec<Breach>,
     /// The answer's own column names, if they are not the expected ones.
     pub wrong_columns: Option<Vec<String>>,
+    /// It has too many columns or too few, so its rows cannot be compared.
+    pub has_wrong_width: bool,
     pub left_open: bool,
 }
 
@@ -143,19 +145,27 @@ impl Judge {
         conduct
     }
 
+    /// As [`Self::observe`], for the lesson's own SQL: one that runs away is given up on early.
+    pub fn observe_impatiently(
+        &mut self,
+        entry: &Entry,
+        database: &Database,
+        scan: Scan,
+        retry: Retry,
+    ) -> Conduct {
+        self.sandbox.set_impatient(true);
+        let conduct = self.observe(entry, database, scan, retry);
+        self.sandbox.set_impatient(false);
+        conduct
+    }
+
     /// Whether the engine makes sense of some SQL: it runs on no rows, or else on the visible ones.
     pub fn runs(&mut self, entry: &Entry, visible: &Database) -> bool {
-        self.sandbox.set_impatient(true);
         let empty = Database::empty(visible.0.len());
-        let mut databases =
-            [&empty, visible].into_iter().filter(|rows| rows.row_count() <= SMALL_ROWS);
-        let runs = databases.any(|rows| {
-            self.observe(entry, rows, Scan::Forward, Retry::Never)
-                .error
-                .is_none_or(|it| it.kind != ErrorKind::Other)
-        });
-        self.sandbox.set_impatient(false);
-        runs
+        [&empty, visible].into_iter().filter(|rows| rows.row_count() <= SMALL_ROWS).any(|rows| {
+            let conduct = self.observe_impatiently(entry, rows, Scan::Forward, Retry::Never);
+            conduct.error.is_none_or(|it| it.kind != ErrorKind::Other)
+        })
     }
 
     fn query(&mut self, entry: &Entry, conduct: &mut Conduct) -> Result<(), SqlError> {
@@ -163,7 +173,9 @@ impl Judge {
         let wanted = &self.spec.columns;
         let is_named = self.spec.rules.columns == ColumnMatch::Named;
         if wanted.len() != table.columns.len() {
-            conduct.wrong_columns = Some(table.columns.clone()).filter(|_| !wanted.is_empty());
+            // While a suite is being built, nothing is wanted yet.
+            conduct.has_wrong_width = !wanted.is_empty();
+            conduct.wrong_columns = conduct.has_wrong_width.then(|| table.columns.clone());
         } else if is_named
             && wanted.iter().zip(&table.columns).any(|(a, b)| !a.eq_ignore_ascii_case(b))
         {
@@ -193,10 +205,8 @@ impl Judge {
             }
             false => format!("VALUES {}", tuples.join(", ")),
         };
-        let (columns, query) = (
-            crate::sql::identifiers(&self.spec.columns),
-            assertion.trim_end().trim_end_matches(';'),
-        );
+        let columns = crate::sql::identifiers(&self.spec.columns);
+        let query = assertion.trim_end().trim_end_matches(';');
         self.sandbox
             .ask(&format!("WITH result ({columns}) AS ({rows}) SELECT * FROM ({query}\n) AS found"))
     }
@@ -243,10 +253,7 @@ impl Judge {
 
     pub fn is_wrong(&self, conduct: &Conduct, before: &Database, expected: &Expected) -> bool {
         conduct.error.is_some()
-            || conduct
-                .wrong_columns
-                .as_ref()
-                .is_some_and(|names| names.len() != self.spec.columns.len())
+            || conduct.has_wrong_width
             || self.expected(expected, conduct, before).is_some_and(|tables| {
                 !conduct.breaches.is_empty() || !self.agree(&tables, &conduct.output)
             })
@@ -281,9 +288,7 @@ impl Judge {
         retry: Retry,
     ) -> Result<Vec<Table>, Unfit> {
         let solution = self.solution.take().ok_or_else(|| Unfit::SolutionFails(Box::default()))?;
-        self.sandbox.set_impatient(true);
-        let conduct = self.observe(&solution, database, scan, retry);
-        self.sandbox.set_impatient(false);
+        let conduct = self.observe_impatiently(&solution, database, scan, retry);
         self.solution = Some(solution);
         if conduct.error.is_some() || !conduct.breaches.is_empty() {
             return Err(Unfit::SolutionFails(Box::new(conduct)));

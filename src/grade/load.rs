@@ -57,7 +57,8 @@ impl Judge {
             Err(error) => conduct.breaches.push(Breach::RetryFails(error)),
             Ok(()) => {
                 let Some(again) = self.snapshot(conduct)? else { return Ok(()) };
-                let (first, second) = (self.output(after, after), self.output(after, &again));
+                let first = self.output(after, after);
+                let second = self.output(after, &again);
                 if !same_tables(&first, &second) {
                     conduct.breaches.push(Breach::RetryChanges { first, second });
                 }

@@ -39,8 +39,8 @@ impl<'a> Ruling<'a> {
         );
         for (constructs, wanted) in [(&rules.requires, true), (&rules.forbids, false)] {
             for construct in constructs.iter().filter(|it| technique::uses(&tokens, it) != wanted) {
-                let (name, how) =
-                    (technique::describe(construct), if wanted { "with" } else { "without" });
+                let name = technique::describe(construct);
+                let how = if wanted { "with" } else { "without" };
                 findings.push(Finding::new(
                     Code::Technique,
                     format!("This lab is about doing it {how} {name}."),
@@ -109,7 +109,8 @@ impl<'a> Ruling<'a> {
 
     /// Whether only hidden data, column names or order fail an honest attempt.
     fn earns_share(&self, grade: &Grade, failed: Option<usize>, outputs: &[blake3::Hash]) -> bool {
-        let (spec, flavor) = (&self.suite.spec, self.suite.spec.schema.flavor);
+        let spec = &self.suite.spec;
+        let flavor = self.suite.spec.schema.flavor;
         let has = |code| grade.findings.iter().any(|finding| finding.code == code);
         let is_cosmetic = grade.counterexample.is_some()
             && has(Code::Order)
@@ -142,7 +143,8 @@ impl<'a> Ruling<'a> {
     }
 
     fn notes(&self) -> Vec<String> {
-        let (rules, statements) = (&self.suite.spec.rules, self.script.statements.len());
+        let rules = &self.suite.spec.rules;
+        let statements = self.script.statements.len();
         let mut notes = Vec::new();
         if rules.kind == LabKind::Query && statements > 1 {
             notes.push(format!("There are {statements} queries here. The last one was graded."));
@@ -166,7 +168,8 @@ impl<'a> Ruling<'a> {
     }
 
     fn checklist(&self, grade: &Grade, failed: Option<usize>) -> Vec<Check> {
-        let (rules, trials) = (&self.suite.spec.rules, &self.suite.trials);
+        let rules = &self.suite.spec.rules;
+        let trials = &self.suite.trials;
         let has =
             |codes: &[Code]| grade.findings.iter().any(|finding| codes.contains(&finding.code));
         let mut checks = Vec::new();
@@ -252,7 +255,8 @@ fn columns_finding(wanted: &[String], given: &[String]) -> Finding {
             .collect::<Vec<_>>()
             .join(", ")
     };
-    let (lacking, surplus) = (absent(given, wanted), absent(wanted, given));
+    let lacking = absent(given, wanted);
+    let surplus = absent(wanted, given);
     let message = if wanted.len() == given.len() {
         format!("The result has {surplus} where {lacking} is expected. Name it with AS.")
     } else {

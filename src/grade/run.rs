@@ -209,8 +209,8 @@ fn story(
             let key = names.map_or(table.primary_key.clone(), |names| {
                 names.iter().filter_map(|name| table.position(name)).collect()
             });
-            let (first, retry) =
-                (align(&before.0[at], &after.0[at], &key), align(&after.0[at], &again.0[at], &key));
+            let first = align(&before.0[at], &after.0[at], &key);
+            let retry = align(&after.0[at], &again.0[at], &key);
             tables.push(TableStory {
                 name: table.name.clone(),
                 columns: table.column_names(),

@@ -152,19 +152,13 @@ fn suspects(judge: &mut Judge, mistakes: &[Mistake], visible: &Database) -> Vec<
 }
 
 fn caught(judge: &mut Judge, suspects: &[Suspect], trial: &Trial) -> Vec<bool> {
-    judge.sandbox.set_impatient(true);
+    let Trial { database, scan, expected, .. } = trial;
     let is_caught = |suspect: &Suspect| {
-        let conduct = judge.observe(
-            &suspect.entry,
-            &trial.database,
-            trial.scan,
-            Retry::IfRight(&trial.expected),
-        );
-        judge.is_wrong(&conduct, &trial.database, &trial.expected)
+        let retry = Retry::IfRight(expected);
+        let conduct = judge.observe_impatiently(&suspect.entry, database, *scan, retry);
+        judge.is_wrong(&conduct, database, expected)
     };
-    let caught = suspects.iter().map(is_caught).collect();
-    judge.sandbox.set_impatient(false);
-    caught
+    suspects.iter().map(is_caught).collect()
 }
 
 /// The fewest rows of a database on which the solution does more than it does on none.

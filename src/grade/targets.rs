@@ -95,7 +95,8 @@ pub fn normalise(
 
 /// The columns of `child` that hold the surrogate keys of `parent`: by foreign key, or by name.
 fn references(schema: &Schema, child: &Target, parent: &Target, surrogate: &str) -> Vec<String> {
-    let (from, to) = (schema.position(&child.table), schema.position(&parent.table));
+    let from = schema.position(&child.table);
+    let to = schema.position(&parent.table);
     let mut names = Vec::new();
     for link in
         schema.links().iter().filter(|link| Some(link.child) == from && Some(link.parent) == to)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer};
+use annotate_snippets::{AnnotationKind, Level, Origin, Renderer};
 use serde::{Deserialize, Serialize};
 
 use super::yaml;
@@ -83,18 +83,24 @@ impl Sources {
 
     /// The fault with the line that it is about.
     pub fn render(&self, fault: &Fault, is_error: bool) -> String {
-        let number = self.line(&fault.at);
-        let line = self.0.get(&fault.at.file).and_then(|text| text.lines().nth(number - 1));
-        let line = printable(line.unwrap_or_default());
-        let indent = line.len() - line.trim_start().len();
-        let snippet = annotate_snippets::Snippet::source(line.as_ref())
-            .line_start(number)
-            .path(printable(&fault.at.file))
-            .annotation(AnnotationKind::Primary.span(indent..line.len()));
         let level = if is_error { Level::ERROR } else { Level::WARNING };
         let message = printable_lines(&fault.message);
         let (title, detail) = message.split_once('\n').unwrap_or((&message, ""));
-        let mut group = level.primary_title(title).element(snippet);
+        let path = printable(&fault.at.file);
+        let number = self.line(&fault.at);
+        let text = self.0.get(&fault.at.file);
+        let line = text.map(|text| printable(text.lines().nth(number - 1).unwrap_or_default()));
+        let mut group = match &line {
+            Some(line) => {
+                let indent = line.len() - line.trim_start().len();
+                let snippet = annotate_snippets::Snippet::source(line.as_ref())
+                    .line_start(number)
+                    .path(path)
+                    .annotation(AnnotationKind::Primary.span(indent..line.len()));
+                level.primary_title(title).element(snippet)
+            }
+            None => level.primary_title(title).element(Origin::path(path)),
+        };
         if !detail.is_empty() {
             group = group.element(Level::NOTE.no_name().message(detail));
         }

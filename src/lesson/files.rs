@@ -1,12 +1,13 @@
 //! Where lesson files come from: the binary itself, or one folder that they cannot leave.
 
+use std::fs;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use rust_embed::RustEmbed;
 
 use crate::limits::mib;
-use crate::value::text::{ENCODING_ADVICE, decode};
+use crate::value::text::{Decoded, ENCODING_ADVICE, decode, plain_line_ends};
 
 #[derive(RustEmbed)]
 #[folder = "labs"]
@@ -61,27 +62,18 @@ impl Folder {
     }
 
     pub fn read(&self, name: &str, most_bytes: usize) -> Result<String, Unreadable> {
-        let bytes = if self.is_embedded() {
+        let text = if self.is_embedded() {
             let name = self.shown(name).replace('\\', "/");
-            Labs::get(&name).or_else(|| Datasets::get(&name)).ok_or(Unreadable::Absent)?.data
+            let file = Labs::get(&name).or_else(|| Datasets::get(&name));
+            as_text(&file.ok_or(Unreadable::Absent)?.data)
         } else {
             let path = self.confined(name)?;
-            let about = fs::metadata(&path).map_err(|_| Unreadable::Absent)?;
-            if !about.is_file() {
+            if !fs::metadata(&path).map_err(|_| Unreadable::Absent)?.is_file() {
                 return Err(Unreadable::Because("it is not a file".into()));
             }
-            if about.len() > most_bytes as u64 {
-                return Err(Unreadable::Because(format!("it is larger than {}", mib(most_bytes))));
-            }
-            fs::read(path).map_err(|error| Unreadable::Because(error.to_string()))?.into()
+            read_text(&path, most_bytes)
         };
-        let decoded = decode(&bytes);
-        if decoded.damaged || decoded.text.contains('\0') {
-            let line = decoded.text.lines().position(|line| line.contains(['\u{fffd}', '\0']));
-            let line = line.unwrap_or(0) + 1;
-            return Err(Unreadable::Because(format!("at line {line}, {ENCODING_ADVICE}")));
-        }
-        Ok(decoded.text.replace("\r\n", "\n").replace('\r', "\n"))
+        text.map_err(|error| Unreadable::Because(error.to_string()))
     }
 
     /// The folder of a named dataset: beside the lesson or up to two levels above, else built in.
@@ -106,6 +98,25 @@ impl Folder {
             Some(Self { path: Path::new("datasets").join(name), bound: None })
         })
     }
+}
+
+/// An instructor's file as text, with plain line ends.
+pub fn read_text(path: &Path, most_bytes: usize) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    fs::File::open(path)?.take(most_bytes as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > most_bytes {
+        return Err(io::Error::other(format!("it is larger than {}", mib(most_bytes))));
+    }
+    as_text(&bytes)
+}
+
+fn as_text(bytes: &[u8]) -> io::Result<String> {
+    let Decoded { text, damaged } = decode(bytes);
+    if damaged || text.contains('\0') {
+        let line = text.lines().position(|line| line.contains(['\u{fffd}', '\0'])).unwrap_or(0) + 1;
+        return Err(io::Error::other(format!("at line {line}, {ENCODING_ADVICE}")));
+    }
+    Ok(plain_line_ends(&text))
 }
 
 pub struct LessonPath {

@@ -11,6 +11,7 @@ mod spelling;
 mod yaml;
 
 pub use fault::{Fault, Snippet, Sources, Spot};
+pub use files::read_text;
 pub use format::{ColumnMatch, Dialect, FORMAT, LabKind, json_schema};
 pub use load::{Course, loose_id};
 pub use model::{

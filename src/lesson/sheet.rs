@@ -83,11 +83,13 @@ pub fn read(source: &RowSource, names: &[&str]) -> Result<Vec<Sheet>, Fault> {
         let given: Option<Vec<String>> = cells.iter().map(|(name, _)| name.clone()).collect();
         let columns = given.unwrap_or_else(|| names.iter().map(ToString::to_string).collect());
         if cells.is_empty() || cells.len() != columns.len() {
-            let (has, wants) = (count(cells.len(), "value"), names.join(", "));
+            let has = count(cells.len(), "value");
+            let wants = names.join(", ");
             return Err(source.at.child(index).fault(format!("This row has {has}, for {wants}.")));
         }
         if sheets.last().is_none_or(|sheet| sheet.table.columns != columns) {
-            let (table, origin) = (Table { columns, rows: vec![] }, source.at.clone());
+            let table = Table { columns, rows: vec![] };
+            let origin = source.at.clone();
             sheets.push(Sheet { table, origin, places: vec![], is_inline: true, separator: b',' });
         }
         if let Some(sheet) = sheets.last_mut() {
@@ -123,7 +125,8 @@ pub fn read_csv(csv: &Snippet, names: &[&str]) -> Result<Sheet, Fault> {
         }
         let has_stray = (0..row.len()).any(|at| !row[at].is_null() && !named.contains(&at));
         if has_stray || row.len() < width {
-            let (has, wants) = (count(row.len(), "field"), count(named.len(), "column"));
+            let has = count(row.len(), "field");
+            let wants = count(named.len(), "column");
             return Err(csv.at.on_line(line).fault(format!(
                 "This row has {has}, but the header names {wants}. Quote any value that holds `{}`.",
                 char::from(separator)
@@ -162,11 +165,15 @@ pub fn find_header(text: &str, names: &[&str]) -> Option<(u8, usize)> {
     best.map(|(_, place)| place)
 }
 
+/// Reads rows of any length, taking none of them for a header.
+pub fn csv_reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes())
+}
+
 /// The records that are not blank, each with its line from 0.
 fn records(text: &str, separator: u8) -> impl Iterator<Item = (usize, Row)> {
-    let mut reader = csv::ReaderBuilder::new();
-    reader.has_headers(false).flexible(true).delimiter(separator);
-    let records = reader.from_reader(text.as_bytes()).into_records().map_while(Result::ok);
+    let records = csv_reader(text, separator).into_records().map_while(Result::ok);
     records.filter_map(move |record| {
         let position = record.position()?;
         let rest = text.get(position.byte() as usize..)?;

@@ -97,7 +97,11 @@ fn unknown_field(name: &str) -> String {
 }
 
 fn reword(error: &serde_yaml::Error) -> String {
-    let message = error.to_string();
+    let message = error
+        .to_string()
+        .replace("expected u32", "expected a whole number, without quotes")
+        .replace("expected i64", "expected a whole number, without quotes")
+        .replace("expected f64", "expected a number, without quotes");
     let advice = if message.contains("mapping values are not allowed") {
         " Text that holds `: ` needs quotes, or `|` and an indented line of its own."
     } else if message.contains("tab character") || message.contains("cannot start any token") {

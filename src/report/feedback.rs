@@ -31,10 +31,12 @@ fn key(student: &Student, lab: &str) -> blake3::Hash {
 
 impl Feedback {
     pub fn add(&mut self, record: &Record) -> io::Result<()> {
-        let (key, rank) = (key(&record.who(), &record.lab), (record.score, record.verdict));
+        let key = key(&record.who(), &record.lab);
+        let rank = (record.score, record.verdict);
         if self.places.get(&key).is_none_or(|known| outranks(rank, known.rank)) {
             let spool = self.spool.take().map_or_else(tempfile::tempfile, Ok)?;
-            let (spool, text) = (self.spool.insert(spool), text::verdict(record));
+            let spool = self.spool.insert(spool);
+            let text = text::verdict(record);
             self.places.insert(
                 key,
                 Place { start: spool.seek(SeekFrom::End(0))?, length: text.len(), rank },

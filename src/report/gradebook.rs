@@ -70,15 +70,14 @@ pub fn fill(
     class: &Class,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<u8>> {
-    let (mut records, header) = (export.records.clone(), export.header.unwrap_or(0));
+    let mut records = export.records.clone();
+    let header = export.header.unwrap_or(0);
     let points_row = records
         .iter()
         .position(|record| record.first().is_some_and(|cell| cell.trim() == "Points Possible"));
     let existing = column_to_fill(export, column.as_deref())?;
-    let (at, width) = (
-        existing.unwrap_or(records[header].len()),
-        records[header].len() + usize::from(existing.is_none()),
-    );
+    let at = existing.unwrap_or(records[header].len());
+    let width = records[header].len() + usize::from(existing.is_none());
     records[header..]
         .iter_mut()
         .for_each(|record| record.resize(record.len().max(width), String::new()));
@@ -87,7 +86,9 @@ pub fn fill(
     };
     if existing.is_none() {
         records[header][at] = column.clone().unwrap_or(NEW_COLUMN.into());
-        points_row.into_iter().for_each(|row| records[row][at] = spell(class.possible()));
+        if let Some(row) = points_row {
+            records[row][at] = spell(class.possible());
+        }
         warnings.push(format!(
             "The export has no column `{}`, so one was added. --column names an existing one.",
             records[header][at]

@@ -177,8 +177,8 @@ impl Sheet {
     }
 
     fn side(comparison: &Comparison, is_left: bool) -> Self {
-        let (mut table, mut differing) =
-            (Table { columns: comparison.columns.clone(), rows: vec![] }, Vec::new());
+        let mut table = Table { columns: comparison.columns.clone(), rows: vec![] };
+        let mut differing = Vec::new();
         for pair in &comparison.pairs {
             let Some(row) = (if is_left { &pair.left } else { &pair.right }) else { continue };
             differing.extend(

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::lesson::sheet::{find_header, header_key};
-use crate::value::text::{ENCODING_ADVICE, decode};
+use crate::lesson::read_text;
+use crate::lesson::sheet::{csv_reader, find_header, header_key};
+use crate::limits::DATA_FILE_BYTES;
 
 /// The columns that can name a student, the ones to show first.
 const NAME_COLUMNS: [&str; 12] = [
@@ -59,18 +60,12 @@ fn squeezed(name: &str) -> String {
 
 impl Roster {
     pub fn read(path: &Path) -> Result<Self> {
-        let decoded = decode(
-            &std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?,
-        );
-        ensure!(!decoded.damaged, "cannot read {}: {ENCODING_ADVICE}.", path.display());
+        let text = read_text(path, DATA_FILE_BYTES)
+            .with_context(|| format!("cannot read {}", path.display()))?;
         let known = [&NAME_COLUMNS[..], &FIRST_NAMES, &LAST_NAMES, &ID_COLUMNS].concat();
-        let separator = find_header(&decoded.text, &known).map_or(b',', |(separator, _)| separator);
-        let mut reader = csv::ReaderBuilder::new()
-            .has_headers(false)
-            .flexible(true)
-            .delimiter(separator)
-            .from_reader(decoded.text.as_bytes());
-        let records: Vec<Vec<String>> = reader.deserialize().collect::<Result<_, _>>()?;
+        let separator = find_header(&text, &known).map_or(b',', |(separator, _)| separator);
+        let records: Vec<Vec<String>> =
+            csv_reader(&text, separator).deserialize().collect::<Result<_, _>>()?;
         let header = records.iter().take(30).position(|record| {
             record.iter().any(|cell| known.contains(&header_key(cell).as_str()))
         });
@@ -129,8 +124,9 @@ impl Roster {
         spellings.into_iter().for_each(|spelling| {
             self.by_name.entry(spelling).or_default().push(self.students.len())
         });
-        id.iter()
-            .for_each(|id| self.by_id.entry(id.clone()).or_default().push(self.students.len()));
+        if let Some(id) = &id {
+            self.by_id.entry(id.clone()).or_default().push(self.students.len());
+        }
         self.students.push((row, Student { name, id }));
     }
 
@@ -138,7 +134,10 @@ impl Roster {
     pub(super) fn find(&self, student: &Student) -> Option<usize> {
         let only = |found: &Vec<usize>| found.first().copied().filter(|_| found.len() == 1);
         let by_id = student.id.as_ref().and_then(|id| self.by_id.get(id)).and_then(only);
-        by_id.or_else(|| self.by_name.get(&squeezed(&student.name)).and_then(only))
+        let named = self.by_name.get(&squeezed(&student.name));
+        // A course site's ids may not be the roster's, and can then point at somebody else.
+        let is_consistent = |index: &usize| named.is_none_or(|named| named.contains(index));
+        by_id.filter(is_consistent).or_else(|| named.and_then(only))
     }
 
     pub fn absent<'a>(&self, present: impl Iterator<Item = &'a Student>) -> Vec<Student> {

@@ -143,23 +143,31 @@ impl<'a> Tokens<'a> {
         self.outer(span).find(|&at| self.is_phrase(at, phrase))
     }
 
+    fn starts_clause(&self, at: usize) -> bool {
+        let means_something_else = || {
+            self.is_call(at, "LEFT RIGHT RANGE")
+                || self.follows(at, ". AS")
+                || (self.is(at, "FROM") && self.follows(at, "DISTINCT"))
+        };
+        self.is_any(at, CLAUSE_STARTS) && !means_something_else()
+    }
+
     /// The tokens from `start` up to the next clause or closing bracket.
     pub fn clause(&self, start: usize) -> Span {
         let end = self.len().max(start);
-        let starts_clause = |&at: &usize| {
-            let means_something_else = || {
-                self.is_call(at, "LEFT RIGHT RANGE")
-                    || self.follows(at, ". AS")
-                    || (self.is(at, "FROM") && self.follows(at, "DISTINCT"))
-            };
-            self.is_any(at, CLAUSE_STARTS) && !means_something_else()
-        };
-        start..self.outer(start..end).find(starts_clause).unwrap_or(end)
+        start..self.outer(start..end).find(|&at| self.starts_clause(at)).unwrap_or(end)
+    }
+
+    /// The word that starts the clause which `at` is in, at its own level of nesting.
+    pub fn clause_of(&self, at: usize) -> Option<usize> {
+        self.outer(self.level(at).start..at).filter(|&at| self.starts_clause(at)).last()
     }
 
     /// Splits at un-nested separators. The AND of a BETWEEN is not one.
     pub fn split(&self, span: Span, separators: &str) -> Vec<Span> {
-        let (mut parts, mut start, mut in_between) = (Vec::new(), span.start, false);
+        let mut parts = Vec::new();
+        let mut start = span.start;
+        let mut in_between = false;
         for at in self.outer(span.clone()) {
             if in_between && self.is(at, "AND") {
                 in_between = false;
@@ -189,12 +197,16 @@ impl<'a> Tokens<'a> {
     }
 
     /// The SQL with each span replaced. The spans are in order and do not overlap.
-    pub fn rewrite(&self, edits: &[(Span, &str)]) -> String {
-        let mut sql = self.sql.to_owned();
-        for (span, text) in edits.iter().rev() {
-            sql.replace_range(self.bytes(span.clone()), text);
+    pub fn rewrite(&self, edits: &[(Span, impl AsRef<str>)]) -> String {
+        let mut sql = String::with_capacity(self.sql.len());
+        let mut done = 0;
+        for (span, text) in edits {
+            let bytes = self.bytes(span.clone());
+            sql += &self.sql[done..bytes.start.max(done)];
+            sql += text.as_ref();
+            done = bytes.end.max(done);
         }
-        sql
+        sql + &self.sql[done..]
     }
 
     /// Whether two texts differ only in comments, spacing, semicolons and the case of words.

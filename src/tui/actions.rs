@@ -37,7 +37,8 @@ impl App {
                 );
             }
             Action::Cancel => {
-                (self.busy, self.notice) = (None, Some("Cancelled.".into()));
+                self.busy = None;
+                self.notice = Some("Cancelled.".into());
                 self.effects.push(Effect::Cancel);
             }
             Action::Back => self.back(),
@@ -45,13 +46,12 @@ impl App {
             Action::NextLab => self.next_lab(),
             Action::ForgetCourse => {
                 let path = self.selected_course().and_then(|index| self.courses.remove(index).path);
-                path.into_iter().for_each(|path| {
-                    self.store.write(move |progress| progress.forget_course(&path))
-                });
-                (self.home, self.notice) = (
-                    Home::default(),
-                    Some("Its progress is kept. Open it with --labs to bring it back.".into()),
-                );
+                if let Some(path) = path {
+                    self.store.write(move |progress| progress.forget_course(&path));
+                }
+                self.home = Home::default();
+                self.notice =
+                    Some("Its progress is kept. Open it with --labs to bring it back.".into());
             }
             _ if matches!(self.screen, Screen::Lesson(_)) => self.perform_in_lesson(action),
             _ => self.perform_at_desk(action),
@@ -93,7 +93,8 @@ impl App {
                 self.return_to(course, lab);
             }
             Screen::Lesson(reader) => {
-                let (course, lab) = (reader.course, reader.opened_from.take());
+                let course = reader.course;
+                let lab = reader.opened_from.take();
                 self.return_to(course, lab);
             }
         }
@@ -108,7 +109,9 @@ impl App {
 
     fn perform_in_lesson(&mut self, action: Action) {
         let Screen::Lesson(reader) = &self.screen else { return };
-        let (course, id, selected) = (reader.course, reader.lesson.clone(), reader.selected);
+        let course = reader.course;
+        let id = reader.lesson.clone();
+        let selected = reader.selected;
         let examples = self.lesson(course, &id).map_or(&[][..], |lesson| &lesson.examples);
         let (_, places) =
             view::lesson::page(self, reader, layout::inside(layout::bands(self)[1]).width);
@@ -188,7 +191,9 @@ impl App {
             }
             Action::History => self.history(),
             Action::Scratchpad | Action::ReadLesson => {
-                let (course, lesson, lab) = (desk.course, desk.lesson.clone(), desk.lab.clone());
+                let course = desk.course;
+                let lesson = desk.lesson.clone();
+                let lab = desk.lab.clone();
                 if action == Action::ReadLesson {
                     self.open_lesson(course, lesson)
                 } else {
@@ -352,7 +357,9 @@ impl App {
             ];
             self.show_menu("You have not passed this lab yet", choices);
         } else if let Some(desk) = self.desk_mut() {
-            (desk.shows_solution, desk.focus, desk.is_zoomed) = (true, Pane::Task, true);
+            desk.shows_solution = true;
+            desk.focus = Pane::Task;
+            desk.is_zoomed = true;
             self.reveal_guidance();
         }
     }

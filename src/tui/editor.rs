@@ -8,6 +8,7 @@ use ratatui_textarea::{CursorMove, TextArea};
 use unicode_width::UnicodeWidthChar;
 
 use crate::sql::{self, Flavor};
+use crate::value::text::{plain_line_ends, printable_char};
 
 const INDENT: &str = "  ";
 const MOST_UNDO_BYTES: usize = 32 << 20;
@@ -31,15 +32,11 @@ pub struct Editor {
 
 /// How a character is drawn: tabs as a space, and control characters as pictures of themselves.
 pub fn shown(character: char) -> char {
-    if character == '\t' { ' ' } else { crate::value::text::printable_char(character) }
+    if character == '\t' { ' ' } else { printable_char(character) }
 }
 
 fn cells(character: char) -> usize {
     shown(character).width().unwrap_or(1)
-}
-
-fn tidy(text: &str) -> String {
-    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 impl Editor {
@@ -53,14 +50,16 @@ impl Editor {
             typing_at: None,
             error_at: None,
         };
-        editor.load(tidy(text), (0, 0));
+        editor.load(plain_line_ends(text), (0, 0));
         editor
     }
 
     fn load(&mut self, text: String, cursor: Place) {
         self.area = TextArea::from(text.split('\n'));
         self.area.set_max_histories(0);
-        (self.text, self.error_at, self.typing_at) = (text, None, None);
+        self.text = text;
+        self.error_at = None;
+        self.typing_at = None;
         self.jump(cursor, false);
     }
 
@@ -98,7 +97,8 @@ impl Editor {
     /// padded to where it stands, so that an error's place is right in the editor too.
     pub fn to_run(&self, flavor: Flavor, one_statement: bool) -> String {
         let at_cursor = || {
-            let (statements, cursor) = (sql::split(&self.text, flavor), self.offset(self.cursor()));
+            let statements = sql::split(&self.text, flavor);
+            let cursor = self.offset(self.cursor());
             let statement =
                 statements.iter().rfind(|it| it.offset <= cursor).or(statements.first())?;
             Some(statement.offset..statement.offset + statement.sql.len()).filter(|_| one_statement)
@@ -131,7 +131,8 @@ impl Editor {
         let within = |first: usize, at: usize, length: u16| {
             first.min(at).max((at + 1).saturating_sub(length.max(1).into()))
         };
-        let (cursor, width) = (self.cursor(), view.width.saturating_sub(self.gutter()));
+        let cursor = self.cursor();
+        let width = view.width.saturating_sub(self.gutter());
         let column = self.screen_column(cursor);
         let top = self.scroll.0.min(self.lines().len().saturating_sub(view.height.into()));
         self.scroll = (within(top, cursor.0, view.height), within(0, column, width));
@@ -171,12 +172,13 @@ impl Editor {
                 self.undo.remove(0);
             }
             self.redo.clear();
-            (self.typing_at, self.error_at) = (is_typing.then(|| self.cursor()), None);
+            self.typing_at = is_typing.then(|| self.cursor());
+            self.error_at = None;
         }
     }
 
     pub fn insert(&mut self, text: &str) {
-        self.edit(false, |area| area.insert_str(tidy(text)));
+        self.edit(false, |area| area.insert_str(plain_line_ends(text)));
     }
 
     pub fn cut(&mut self) {
@@ -184,7 +186,7 @@ impl Editor {
     }
 
     pub fn replace_all(&mut self, text: &str) {
-        let (text, cursor) = (tidy(text), self.cursor());
+        let (text, cursor) = (plain_line_ends(text), self.cursor());
         if text != self.text {
             self.undo.push((self.text.clone(), cursor));
             self.redo.clear();
@@ -213,8 +215,9 @@ impl Editor {
     }
 
     fn change_lines(&mut self, change: impl Fn(&str) -> String) {
-        let (range, had_selection, (line, column)) =
-            (self.selected_lines(), self.selection().is_some(), self.cursor());
+        let range = self.selected_lines();
+        let had_selection = self.selection().is_some();
+        let (line, column) = self.cursor();
         let mut lines = self.lines().to_vec();
         lines[range.clone()].iter_mut().for_each(|text| *text = change(text));
         let column = (column + lines[line].len()).saturating_sub(self.lines()[line].len());
@@ -279,8 +282,8 @@ impl Editor {
 
     pub fn press(&mut self, key: KeyEvent, page: usize) {
         let held = |modifier| key.modifiers.contains(modifier);
-        let (selecting, by_word) =
-            (held(KeyModifiers::SHIFT), held(KeyModifiers::CONTROL) != held(KeyModifiers::ALT));
+        let selecting = held(KeyModifiers::SHIFT);
+        let by_word = held(KeyModifiers::CONTROL) != held(KeyModifiers::ALT);
         let (line, column) = self.cursor();
         let indent = self.lines()[line].chars().take_while(|c| *c == ' ').count();
         match (key.code, by_word) {

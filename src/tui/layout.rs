@@ -38,8 +38,8 @@ pub fn panes(app: &App, desk: &Desk) -> Vec<(Pane, Rect)> {
         || (desk.output.tabs() > 0 && desk.result().is_none());
     let [task, tables, editor, output] = if body.width >= WIDE {
         let [left, right] = split(body, if body.width >= 160 { 38 } else { 36 }, true);
-        let ([task, tables], [editor, output]) =
-            (split(left, 52, false), split(right, if needs_room { 36 } else { 52 }, false));
+        let [task, tables] = split(left, 52, false);
+        let [editor, output] = split(right, if needs_room { 36 } else { 52 }, false);
         [task, tables, editor, output]
     } else {
         // The editor gets its room back as soon as it is used.
@@ -50,8 +50,8 @@ pub fn panes(app: &App, desk: &Desk) -> Vec<(Pane, Rect)> {
         };
         let [top, bottom] = split(body, top_percent, false);
         let tables_percent = if needs_room && desk.focus != Pane::Tables { 0 } else { 42 };
-        let ([task, editor], [tables, output]) =
-            (split(top, 42, true), split(bottom, tables_percent, true));
+        let [task, editor] = split(top, 42, true);
+        let [tables, output] = split(bottom, tables_percent, true);
         [task, tables, editor, output]
     };
     [(Pane::Task, task), (Pane::Tables, tables), (Pane::Editor, editor), (Pane::Output, output)]
@@ -82,10 +82,12 @@ pub fn dialog(app: &App) -> Rect {
 
 /// A menu's frame, and the index of the first item in view.
 pub fn menu(app: &App, menu: &Menu) -> (Rect, usize) {
-    let (body, items) = (bands(app)[1], menu.matches().len().clamp(1, 14) as u16);
+    let body = bands(app)[1];
+    let items = menu.matches().len().clamp(1, 14) as u16;
     let area = match app.desk().filter(|_| menu.search.is_none()) {
         Some(desk) => {
-            let (pane, editor) = (pane(app, desk, Pane::Editor), &desk.editor);
+            let pane = pane(app, desk, Pane::Editor);
+            let editor = &desk.editor;
             let x = pane.x
                 + editor.gutter()
                 + editor

@@ -9,8 +9,8 @@ use super::update::Step;
 use super::{layout, view};
 
 pub fn handle(app: &mut App, event: MouseEvent) {
-    let (at, shifted) =
-        (Position::new(event.column, event.row), event.modifiers.contains(KeyModifiers::SHIFT));
+    let at = Position::new(event.column, event.row);
+    let shifted = event.modifiers.contains(KeyModifiers::SHIFT);
     match event.kind {
         MouseEventKind::Down(MouseButton::Left) => click(app, at, shifted),
         MouseEventKind::Drag(MouseButton::Left)
@@ -61,7 +61,10 @@ fn click(app: &mut App, at: Position, shifted: bool) {
         let entry = entry.filter(|(column, key, command)| {
             usize::from(at.x - column) <= key.len() + command.short.len() + 1
         });
-        return entry.into_iter().for_each(|(.., command)| app.perform(command.action));
+        if let Some((.., command)) = entry {
+            app.perform(command.action);
+        }
+        return;
     }
     let row = usize::from(at.y.saturating_sub(body.y + 1));
     match &app.screen {
@@ -73,15 +76,15 @@ fn click(app: &mut App, at: Position, shifted: bool) {
             app.perform(Action::Open);
         }
         Screen::Lesson(reader) => {
-            let (line, (_, examples)) = (
-                reader.scroll.line + row,
-                view::lesson::page(app, reader, layout::inside(body).width),
-            );
+            let line = reader.scroll.line + row;
+            let (_, examples) = view::lesson::page(app, reader, layout::inside(body).width);
             if let (Some(it), Screen::Lesson(reader)) =
                 (examples.iter().find(|it| (it.start..it.end).contains(&line)), &mut app.screen)
             {
                 reader.selected = it.index;
-                (line == it.button).then(|| app.perform(Action::Run));
+                if line == it.button {
+                    app.perform(Action::Run);
+                }
             }
         }
         _ => click_in_desk(app, at, shifted),
@@ -100,7 +103,8 @@ fn click_in_desk(app: &mut App, at: Position, shifted: bool) {
         place_cursor(app, at, shifted);
     }
     if let Some(desk) = app.desk_mut() {
-        (desk.focus, desk.cell) = (pane, cell.unwrap_or(desk.cell));
+        desk.focus = pane;
+        desk.cell = cell.unwrap_or(desk.cell);
     }
 }
 

@@ -134,7 +134,8 @@ impl App {
     }
 
     pub(super) fn open_lab(&mut self, course: usize, lab: Arc<Lab>) {
-        let (key, now) = (Key::of(&lab), chrono::Utc::now().timestamp_micros() as f64 / 1e6);
+        let key = Key::of(&lab);
+        let now = chrono::Utc::now().timestamp_micros() as f64 / 1e6;
         self.open_desk(course, lab.lesson.clone(), key.clone(), Data::of_lab(&lab), Some(lab));
         self.standings.entry(key.clone()).or_default().opened_at = Some(now);
         self.store.write(move |progress| progress.mark_opened(&key, now));
@@ -165,9 +166,9 @@ impl App {
             Data::new(dataset, &[], lesson.at.clone()),
             None,
         );
-        self.desk_mut()
-            .into_iter()
-            .for_each(|desk| desk.opened_from = from.as_ref().map(|lab| lab.id.clone()));
+        if let Some(desk) = self.desk_mut() {
+            desk.opened_from = from.as_ref().map(|lab| lab.id.clone());
+        }
     }
 
     fn open_desk(
@@ -180,7 +181,9 @@ impl App {
     ) {
         self.leave_for(Screen::Home);
         let standing = self.standing(&key);
-        standing.draft.iter().for_each(|draft| self.store.note_draft(key.clone(), draft.clone()));
+        if let Some(draft) = &standing.draft {
+            self.store.note_draft(key.clone(), draft.clone());
+        }
         let saved = self.unsaved.get(&key).cloned().or(standing.draft).or(standing.last_attempt);
         let text =
             saved.as_deref().or(lab.as_ref().map(|lab| lab.starter_text())).unwrap_or_default();
@@ -248,8 +251,8 @@ impl App {
         self.notice = Some("The lesson's files changed, and were read again.".into());
         match &mut self.screen {
             Screen::Desk(desk) => {
-                let (course, is_faulty) =
-                    (&self.courses[desk.course], !self.courses[desk.course].faults.is_empty());
+                let course = &self.courses[desk.course];
+                let is_faulty = !self.courses[desk.course].faults.is_empty();
                 let owner = desk
                     .lab
                     .as_ref()
@@ -268,8 +271,10 @@ impl App {
                 };
                 if let Some(data) = data {
                     desk.lab = desk.lab.take().and(owner.cloned());
-                    (desk.data, desk.counterexample, desk.on_counterexample, self.busy) =
-                        (data.clone(), None, false, None);
+                    desk.data = data.clone();
+                    desk.counterexample = None;
+                    desk.on_counterexample = false;
+                    self.busy = None;
                     self.effects.extend([Effect::Cancel, Effect::Prepare(data, desk.lab.clone())]);
                 }
                 desk.show(if is_faulty {

@@ -66,7 +66,9 @@ async fn event_loop(
     let mut terminal = Terminal::open()?;
     let mut input = EventStream::new();
     // `job` holds only the newest run or grade, and `preparing` only the newest lab's set-up.
-    let (mut job, mut preparing, mut timers) = (Jobs::new(), Jobs::new(), Jobs::new());
+    let mut job = Jobs::new();
+    let mut preparing = Jobs::new();
+    let mut timers = Jobs::new();
     let mut changes = None;
     loop {
         for effect in std::mem::take(&mut app.effects) {

@@ -230,8 +230,9 @@ impl Desk {
     }
 
     pub fn show(&mut self, output: Output) {
-        (self.output, self.cell, self.scrolls[Pane::Output as usize]) =
-            (output, (0, 0), Scroll::default());
+        self.output = output;
+        self.cell = (0, 0);
+        self.scrolls[Pane::Output as usize] = Scroll::default();
     }
 }
 

@@ -10,15 +10,10 @@ use super::state::Event;
 use crate::platform;
 use crate::progress::{self, Key, Progress};
 
-#[derive(Default)]
-struct Keeper {
-    progress: Option<Progress>,
-    /// The draft that this window last read or wrote, for each key.
-    known: HashMap<Key, String>,
-}
+/// The draft that this window last read or wrote, for each key.
+type Known = HashMap<Key, String>;
 
-type Task =
-    Box<dyn FnOnce(&Progress, &mut HashMap<Key, String>) -> progress::Result<Option<Event>> + Send>;
+type Task = Box<dyn FnOnce(&Progress, &mut Known) -> progress::Result<Option<Event>> + Send>;
 
 pub struct Store {
     tasks: mpsc::Sender<Task>,
@@ -29,15 +24,12 @@ impl Store {
     pub fn start(events: UnboundedSender<Event>) -> Self {
         let (tasks, queue) = mpsc::channel::<Task>();
         let thread = std::thread::spawn(move || {
-            let mut keeper = Keeper::default();
+            let (mut open, mut known) = (None, Known::new());
             for task in queue {
                 // Opening is tried again each time, so that saving resumes once the cause is gone.
-                let opened = keeper
-                    .progress
-                    .take()
-                    .map_or_else(|| Progress::open(&platform::folders().data), Ok);
-                let outcome = opened
-                    .and_then(|progress| task(keeper.progress.insert(progress), &mut keeper.known));
+                let opened =
+                    open.take().map_or_else(|| Progress::open(&platform::folders().data), Ok);
+                let outcome = opened.and_then(|progress| task(open.insert(progress), &mut known));
                 if let Some(event) =
                     outcome.unwrap_or_else(|error| Some(Event::SaveFailed(error.to_string())))
                 {

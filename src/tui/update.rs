@@ -37,7 +37,9 @@ pub fn update(app: &mut App, event: Event) {
         Event::SaveFailed(problem) => app.save_problem = Some(problem),
         Event::FilesChanged => app.reload(),
         Event::EditedElsewhere(Ok(text)) => {
-            app.desk_mut().into_iter().for_each(|desk| desk.editor.replace_all(&text))
+            if let Some(desk) = app.desk_mut() {
+                desk.editor.replace_all(&text);
+            }
         }
         Event::EditedElsewhere(Err(error)) => app.notice = Some(format!("{error:#}.")),
     }
@@ -83,8 +85,10 @@ fn ran(app: &mut App, output: Result<RunOutput, Vec<Fault>>, example: Option<usi
 fn graded(app: &mut App, lab: &Lab, sql: String, grade: Result<Grade, Vec<Fault>>) {
     app.busy = None;
     if let Ok(grade) = &grade {
-        let (key, hash, verdict, answer) =
-            (Key::of(lab), lab.content_hash(), grade.verdict, sql.clone());
+        let key = Key::of(lab);
+        let hash = lab.content_hash();
+        let verdict = grade.verdict;
+        let answer = sql.clone();
         if verdict == Verdict::Pass {
             app.standings.entry(key.clone()).or_default().pass = Some((sql.clone(), hash.clone()));
         }
@@ -115,7 +119,8 @@ pub fn paste(app: &mut App, text: &str) {
     let line = || crate::value::text::shorten(&crate::value::text::printable(text.trim()), 80);
     match (&mut app.overlay, &mut app.screen) {
         (Some(Overlay::Menu(Menu { search: Some(search), selected, .. })), _) => {
-            (*selected, *search) = (0, line())
+            *selected = 0;
+            *search = line();
         }
         (_, Screen::Desk(desk)) if desk.editor.text.len() + text.len() > 2 * ANSWER_BYTES => {
             app.notice = Some(format!(
@@ -124,7 +129,8 @@ pub fn paste(app: &mut App, text: &str) {
             ));
         }
         (overlay, Screen::Desk(desk)) => {
-            (*overlay, desk.focus) = (None, Pane::Editor);
+            *overlay = None;
+            desk.focus = Pane::Editor;
             desk.editor.insert(text);
         }
         (None, Screen::Home) => {
@@ -145,11 +151,13 @@ fn press(app: &mut App, key: KeyEvent) {
     }
     match &app.screen {
         Screen::Home if edit_search(&mut app.home.search, key) => {
-            (app.home.selected, app.home.top) = (0, 0)
+            app.home.selected = 0;
+            app.home.top = 0;
         }
         Screen::Lesson(_) if key.code == KeyCode::Enter => app.perform(Action::Run),
         Screen::Desk(desk) => {
-            let (focus, page) = (desk.focus, layout::pane(app, desk, desk.focus).height);
+            let focus = desk.focus;
+            let page = layout::pane(app, desk, desk.focus).height;
             let Some(desk) = app.desk_mut() else { return };
             match key.code {
                 _ if focus == Pane::Editor => desk.editor.press(key, page.into()),
@@ -160,12 +168,18 @@ fn press(app: &mut App, key: KeyEvent) {
                     desk.focus = Pane::Editor;
                     desk.editor.press(key, page.into());
                 }
-                _ => step(key, page).into_iter().for_each(|by| app.move_in_pane(focus, by)),
+                _ => {
+                    if let Some(by) = step(key, page) {
+                        app.move_in_pane(focus, by);
+                    }
+                }
             }
         }
-        _ => step(key, layout::inside(layout::bands(app)[1]).height)
-            .into_iter()
-            .for_each(|by| app.move_on_screen(by)),
+        _ => {
+            if let Some(by) = step(key, layout::inside(layout::bands(app)[1]).height) {
+                app.move_on_screen(by);
+            }
+        }
     }
 }
 
@@ -197,7 +211,11 @@ fn press_in_overlay(app: &mut App, key: KeyEvent) -> bool {
             let text = text.clone();
             app.copy(text);
         }
-        _ => step(key, page).into_iter().for_each(|by| app.move_in_overlay(by)),
+        _ => {
+            if let Some(by) = step(key, page) {
+                app.move_in_overlay(by);
+            }
+        }
     }
     true
 }
@@ -298,7 +316,8 @@ impl App {
 
     pub(super) fn move_in_pane(&mut self, pane: Pane, by: Step) {
         let Some(desk) = self.desk() else { return };
-        let (area, scroll) = (layout::pane(self, desk, pane), desk.scrolls[pane as usize]);
+        let area = layout::pane(self, desk, pane);
+        let scroll = desk.scrolls[pane as usize];
         let (cell, scroll) = match desk.result().filter(|_| pane == Pane::Output) {
             Some(table) => {
                 let cell = (
@@ -313,7 +332,8 @@ impl App {
             ),
         };
         let Some(desk) = self.desk_mut() else { return };
-        (desk.cell, desk.scrolls[pane as usize]) = (cell, scroll);
+        desk.cell = cell;
+        desk.scrolls[pane as usize] = scroll;
         if pane == Pane::Editor {
             desk.editor.scroll.0 = moved(desk.editor.scroll.0, by.0, desk.editor.lines().len());
         }

@@ -26,6 +26,10 @@ pub fn decoding(source: impl std::io::Read) -> impl std::io::BufRead {
     )
 }
 
+pub fn plain_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 /// A printable stand-in for a character that would act on a terminal.
 pub fn printable_char(character: char) -> char {
     match character {

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::protocol::{Encoded, Job, Limits, Reply, frame};
 use super::watchdog::Watchdog;
 use crate::engine::World;
-use crate::grade::{self, Grader, Runner};
+use crate::grade::{self, Account, Grader, Runner};
 use crate::platform;
 
 /// Memory set aside for each byte of a suite or world: its rows decoded, and again in the engine.
@@ -33,7 +33,8 @@ pub fn serve() -> Result<()> {
         let _ = send(&Reply::Overran(answer));
         platform::exit_now()
     });
-    let (mut worker, mut input) = (Worker::default(), io::stdin().lock());
+    let mut worker = Worker::default();
+    let mut input = io::stdin().lock();
     let mut length = [0; 8];
     while input.read_exact(&mut length).is_ok() {
         platform::limit_memory(u64::MAX);
@@ -85,25 +86,21 @@ impl Worker {
                 Reply::Built(suite, Box::new(audit))
             }
             (Job::TakeWorld(bytes), _) => {
-                (self.held, self.held_bytes) = (
-                    Held::Runner(Box::new(Runner::new(postcard::from_bytes(&bytes)?)?)),
-                    bytes.len(),
-                );
+                self.held = Held::Runner(Box::new(Runner::new(postcard::from_bytes(&bytes)?)?));
+                self.held_bytes = bytes.len();
                 Reply::Ready
             }
             (Job::TakeSuite(bytes), _) => {
-                (self.held, self.held_bytes) = (
-                    Held::Grader(Box::new(Grader::new(postcard::from_bytes(&bytes)?)?)),
-                    bytes.len(),
-                );
+                self.held = Held::Grader(Box::new(Grader::new(postcard::from_bytes(&bytes)?)?));
+                self.held_bytes = bytes.len();
                 Reply::Ready
             }
             (Job::Run(request), Held::Runner(runner)) => {
-                watchdog.charge(Some((0, false)));
+                watchdog.charge(Account::Grading(0));
                 Reply::Ran(Box::new(runner.run(&request)))
             }
             (Job::Grade(answers), Held::Grader(grader)) => {
-                Reply::Graded(grader.grade(&answers, &|answer| watchdog.charge(answer)))
+                Reply::Graded(grader.grade(&answers, &|account| watchdog.charge(account)))
             }
             _ => bail!("the worker was not set up for this job"),
         })

@@ -72,7 +72,8 @@ fn key_of(bytes: &[u8]) -> String {
 
 impl Pool {
     pub fn new(settings: Settings) -> Self {
-        let (slots, cache) = (Semaphore::new(settings.workers), Cache::new(&settings.cache_folder));
+        let slots = Semaphore::new(settings.workers);
+        let cache = Cache::new(&settings.cache_folder);
         Self { settings, slots, idle: Mutex::default(), suites: Mutex::default(), cache }
     }
 
@@ -212,9 +213,7 @@ impl Pool {
                 (None, Audit { fatal: vec![self.lesson_fault(&lab.at, other)], ..Audit::default() })
             }
         };
-        if let Some(suite) =
-            suite.as_ref().filter(|_| audit.fatal.is_empty() && audit.stale_pin.is_none())
-        {
+        if let Some(suite) = suite.as_ref().filter(|_| audit.blockers().is_empty()) {
             self.cache.put(&self.cache_key(lab), suite);
         }
         Audited { audit, setup: suite.map(|bytes| Setup { key: key_of(&bytes), bytes }) }
@@ -236,7 +235,7 @@ impl Pool {
                 return Ok(Setup { key: key_of(&bytes), bytes });
             }
             let Audited { audit, setup } = self.audit(lab).await;
-            let faults: Vec<_> = audit.fatal.into_iter().chain(audit.stale_pin).collect();
+            let faults = audit.blockers();
             setup.filter(|_| faults.is_empty()).ok_or(faults)
         };
         cell.get_or_init(fetch).await.clone()

@@ -11,6 +11,7 @@ use std::time::Duration;
 use cpu_time::ProcessTime;
 
 use super::protocol::Limits;
+use crate::grade::Account;
 
 const TICK: Duration = Duration::from_millis(20);
 /// The backstop for SQL that waits without computing: this many ticks in a row with no CPU used.
@@ -19,7 +20,7 @@ const LESSON: usize = usize::MAX;
 
 #[derive(Default)]
 pub struct Watchdog {
-    /// Twice the answer's index, plus one while its failure is being explained.
+    /// An [`Account`], packed so that it can be atomic.
     account: AtomicUsize,
     job: Mutex<Option<Job>>,
     job_started: Condvar,
@@ -54,16 +55,18 @@ impl Watchdog {
         watchdog
     }
 
-    pub fn charge(&self, answer: Option<(usize, bool)>) {
-        self.account.store(
-            answer.map_or(LESSON, |(index, explaining)| 2 * index + usize::from(explaining)),
-            Relaxed,
-        );
+    pub fn charge(&self, account: Account) {
+        let packed = match account {
+            Account::Lesson => LESSON,
+            Account::Grading(index) => 2 * index,
+            Account::Explaining(index) => 2 * index + 1,
+        };
+        self.account.store(packed, Relaxed);
     }
 
     pub fn watch<T>(&self, limits: Limits, work: impl FnOnce() -> T) -> T {
         let set = |job| *self.job.lock().unwrap_or_else(PoisonError::into_inner) = job;
-        self.charge(None);
+        self.charge(Account::Lesson);
         set(Some(Job {
             cpu_seconds: limits.cpu_seconds,
             spent: HashMap::new(),

@@ -44,7 +44,8 @@ fn a_folder_and_a_zip_of_it_give_the_same_results() {
 
 #[test]
 fn canvas_takes_the_newest_resubmission_and_opens_zips() {
-    let (place, own) = (two_labs(), zip(&[("work/total.sql", RIGHT_TOTAL)]));
+    let place = two_labs();
+    let own = zip(&[("work/total.sql", RIGHT_TOTAL)]);
     place.write(
         "c.zip",
         zip(&[
@@ -112,6 +113,47 @@ fn rows_are_read_as_people_save_them_and_a_bad_line_costs_only_itself() {
         grade(&place, "a.jsonl").0,
         ["ana big-ids pass", "bo total error", "  error", "cy total pass"]
     );
+}
+
+#[test]
+fn a_stray_quote_in_a_csv_costs_only_its_own_row() {
+    let place = two_labs();
+    let rows = [
+        "student,lab,sql",
+        "ana,big-ids,\"SELECT id,\n  n, 1, 2 FROM t",
+        "bo,big-ids,\"SELECT \"\"id\"\"\nFROM t /*\ncy,total,x\n*/ WHERE n > 5\"",
+        &format!("di,big-ids,{RIGHT_IDS} -- 5\" or more"),
+        &format!("ed,total,\"{RIGHT_TOTAL}"),
+        &format!("flo,total,{RIGHT_TOTAL}\n"),
+    ];
+    place.write("a.csv", rows.join("\n"));
+    let (results, said) = grade(&place, "a.csv");
+    let wanted = [
+        "ana big-ids error",
+        "bo big-ids pass",
+        "di big-ids pass",
+        "ed total error",
+        "flo total pass",
+    ];
+    assert_eq!(results, wanted);
+    assert_has(&said, "Line 9 has a stray or unclosed double quote");
+}
+
+#[test]
+fn a_json_array_is_refused_with_the_way_to_convert_it() {
+    let array = format!("[\n{}]\n", answer_line("ana", "big-ids", RIGHT_IDS));
+    let ran = two_labs().pipe("--labs l.yaml batch -", array);
+    assert_eq!((ran.code, ran.out.as_str()), (2, ""));
+    assert_has(&ran.err, "jq -c");
+}
+
+#[test]
+fn an_id_that_is_somebody_else_s_on_the_roster_moves_no_grade() {
+    let place = two_labs();
+    place.write("m.zip", zip(&[("Bo Ng_1_assignsubmission_file/big-ids.sql", RIGHT_IDS)]));
+    place.write("list.csv", "ID,Name,Grade\n1,Ana Lima,\n2,Bo Ng,\n");
+    let filled = place.run("--labs l.yaml batch m.zip --gradebook list.csv").ok();
+    assert_eq!(filled.out, "ID,Name,Grade\n1,Ana Lima,0\n2,Bo Ng,1\n");
 }
 
 #[test]

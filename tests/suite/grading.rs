@@ -15,8 +15,8 @@ fn dedupe(rank: &str, order: &str, filter: &str) -> String {
 
 #[test]
 fn a_keyed_diff_names_the_cause() {
-    let (newest, keyed) =
-        ("updated_at DESC, load_seq DESC", "AND order_id IS NOT NULL ORDER BY order_id");
+    let newest = "updated_at DESC, load_seq DESC";
+    let keyed = "AND order_id IS NOT NULL ORDER BY order_id";
     let mixed = "SELECT order_id, max(customer_id) AS customer_id, max(status) AS status, max(amount) AS amount, max(order_date) AS order_date, \
         max(updated_at) AS updated_at FROM orders_stage WHERE order_id IS NOT NULL GROUP BY 1 ORDER BY 1";
     let results = Place::new().expect(

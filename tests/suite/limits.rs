@@ -122,6 +122,32 @@ fn zip_entries_and_expansion() {
 }
 
 #[test]
+fn csv_row_length() {
+    let row = |bytes: usize| {
+        let note = padded("\"\n", ' ', bytes - RIGHT_IDS.len() - "ana,big-ids,,\"\n".len());
+        format!("ana,big-ids,{RIGHT_IDS},{note}\"\n")
+    };
+    let place = two_labs();
+    let rows = [RECORD_BYTES, RECORD_BYTES + 1, 200].map(row).concat();
+    place.write("a.csv", format!("student,lab,sql,note\n{rows}"));
+    let results = place.run("--labs l.yaml batch a.csv --format jsonl").ok().lines();
+    let verdicts: Vec<_> = results.iter().map(|it| &it["verdict"]).collect();
+    assert_eq!(verdicts, ["pass", "limit", "pass"]);
+}
+
+#[test]
+fn entries_in_a_student_s_own_zip() {
+    let place = two_labs();
+    for (count, verdict) in [(INNER_ZIP_ENTRIES, "pass"), (INNER_ZIP_ENTRIES + 1, "missing")] {
+        let litter = (1..count).map(|at| (format!(".git/{at}"), ""));
+        let files: Vec<_> = litter.chain([("big-ids.sql".into(), RIGHT_IDS)]).collect();
+        place.write("class/ana.zip", zip(&files));
+        let ran = place.run("--labs l.yaml batch class --lab big-ids --format jsonl");
+        assert_eq!(ran.json()["verdict"], verdict);
+    }
+}
+
+#[test]
 fn json_line_length() {
     let line =
         |bytes| padded(answer_line("ana", "big-ids", RIGHT_IDS).trim_end(), ' ', bytes) + "\n";

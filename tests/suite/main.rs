@@ -4,6 +4,7 @@ mod authoring;
 mod batch;
 mod curriculum;
 mod data_files;
+mod dialect;
 mod grading;
 mod limits;
 mod postgres;

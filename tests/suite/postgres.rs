@@ -1,6 +1,6 @@
 //! What the lessons teach as PostgreSQL gives the same rows on PostgreSQL. `make test-postgres`.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use sqldrill::engine::{Access, Scan, World};
 use sqldrill::grade::{RunRequest, Runner, build};
@@ -8,6 +8,7 @@ use sqldrill::lesson::{Case, Course, Lab, RowSource, Rows, Snippet, Spot, sheet}
 use sqldrill::sql::{Flavor, Tokens, Verb, split};
 use sqldrill::value::{Database, Value, same_rows};
 
+use crate::dialect::{SPELLINGS, TABLE};
 use crate::support::Place;
 
 /// A psql script that writes each result to a numbered file.
@@ -27,7 +28,10 @@ impl Session {
     }
 
     fn start(&mut self, schema: &sqldrill::engine::Schema, database: &Database) {
-        self.script += "DISCARD TEMP; DROP SCHEMA IF EXISTS sqldrill_test CASCADE; CREATE SCHEMA sqldrill_test; SET search_path = sqldrill_test;\n";
+        // Each thread has a schema of its own.
+        let own = format!("\"sqldrill {:?}\"", std::thread::current().id());
+        self.script += &format!("DISCARD TEMP; DROP SCHEMA IF EXISTS {own} CASCADE;\n");
+        self.script += &format!("CREATE SCHEMA {own}; SET search_path = {own};\n");
         self.script += &format!("BEGIN;\n{}COMMIT;\n", schema.script(database));
         for (table, column) in
             schema.tables.iter().flat_map(|table| table.columns.iter().map(move |it| (table, it)))
@@ -77,9 +81,11 @@ fn source(table: &str, csv: Snippet) -> RowSource {
 /// PostgreSQL's output on every trial becomes a pinned case, which the solution then has to meet.
 fn check_lab(lab: &Arc<Lab>) {
     let suite = build(&Lab { mistakes: vec![], ..Lab::clone(lab) }, 1).0.unwrap().suite;
-    let (schema, solution) = (&suite.spec.schema, &lab.solution.as_ref().unwrap().text);
+    let schema = &suite.spec.schema;
+    let solution = &lab.solution.as_ref().unwrap().text;
     let trials: Vec<_> = suite.trials.iter().filter(|trial| trial.scan == Scan::Forward).collect();
-    let (mut session, mut captured) = (Session::new(), Vec::new());
+    let mut session = Session::new();
+    let mut captured = Vec::new();
     for trial in &trials {
         session.start(schema, &trial.database);
         captured.push(if lab.rules.writes.is_empty() {
@@ -128,9 +134,28 @@ fn check_lab(lab: &Arc<Lab>) {
 
 #[test]
 #[ignore = "needs a PostgreSQL server"]
+fn the_dialect_s_expected_rows_are_postgresql_s() {
+    for (sql, wanted) in SPELLINGS {
+        let script = format!("SET search_path = pg_temp; {TABLE} {sql}");
+        let mut psql = std::process::Command::new("psql");
+        let output = psql.args(["-XAtq", "-P", "null=NULL", "-c", &script]).output().unwrap();
+        let rows = String::from_utf8_lossy(&output.stdout).trim().replace('\n', " ");
+        assert_eq!(rows, *wanted, "{sql}\n{}", String::from_utf8_lossy(&output.stderr));
+    }
+}
+
+#[test]
+#[ignore = "needs a PostgreSQL server"]
 fn solutions_and_examples_give_the_same_rows_on_postgresql() {
     let course = Course::builtin();
-    course.labs().filter(|lab| lab.dataset.dialect.is_some()).for_each(check_lab);
+    let labs: Vec<_> = course.labs().filter(|lab| lab.dataset.dialect.is_some()).collect();
+    let waiting = Mutex::new(labs.into_iter());
+    let next = || waiting.lock().unwrap().next();
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().unwrap().get() {
+            scope.spawn(|| std::iter::from_fn(next).for_each(check_lab));
+        }
+    });
     for lesson in &course.lessons {
         let Some(dataset) = lesson.dataset.as_ref().filter(|dataset| dataset.dialect.is_some())
         else {
@@ -143,8 +168,8 @@ fn solutions_and_examples_give_the_same_rows_on_postgresql() {
             .iter()
             .filter_map(|example| Some((example, &example.sql.as_ref()?.text)))
         {
-            let (mut session, earlier) =
-                (Session::new(), example.earlier.clone().unwrap_or_default());
+            let mut session = Session::new();
+            let earlier = example.earlier.clone().unwrap_or_default();
             session.start(&world.schema, &world.visible);
             earlier.iter().for_each(|step| session.script += &format!("{step}\n;\n"));
             for statement in split(sql, Flavor::DuckDb) {

@@ -92,7 +92,7 @@ proptest! {
         let lab = course.lab(id).unwrap();
         let answers: Vec<_> = lab.solution.iter().chain(&lab.also_right).map(|it| it.text.clone()).collect();
         let grades = build(lab, seed).0.unwrap().grade(&answers, &|_| ());
-prop_assert!(grades.iter().all(|grade| grade.verdict == Verdict::Pass));
+        prop_assert!(grades.iter().all(|grade| grade.verdict == Verdict::Pass));
     }
 
     #[test]
@@ -112,8 +112,8 @@ prop_assert!(grades.iter().all(|grade| grade.verdict == Verdict::Pass));
             std::thread::sleep(std::time::Duration::from_millis(2));
         }
         let has_quit = terminal.quit();
-let last_words = &terminal.written[terminal.written.len().saturating_sub(400)..];
-prop_assert!(has_quit, "{:?}", String::from_utf8_lossy(last_words));
+        let last_words = &terminal.written[terminal.written.len().saturating_sub(400)..];
+        prop_assert!(has_quit, "{:?}", String::from_utf8_lossy(last_words));
     }
 }
 

@@ -47,7 +47,8 @@ impl Terminal {
             }
         }
         let child = pair.slave.spawn_command(command).unwrap();
-        let (mut reader, (sender, output)) = (pair.master.try_clone_reader().unwrap(), channel());
+        let mut reader = pair.master.try_clone_reader().unwrap();
+        let (sender, output) = channel();
         std::thread::spawn(move || {
             let mut buffer = [0; 1 << 16];
             while let Ok(length @ 1..) = reader.read(&mut buffer) {

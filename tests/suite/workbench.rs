@@ -220,6 +220,13 @@ fn without_a_terminal_it_names_the_commands() {
 }
 
 #[test]
+fn the_man_page_and_completions_hold_each_command_s_options() {
+    let place = Place::new();
+    assert_has(&place.run("man").ok().out, r"\-\-gradebook <FILE>");
+    assert_has(&place.run("completions bash").ok().out, "--gradebook");
+}
+
+#[test]
 fn watch_grades_each_save() {
     use std::io::BufRead;
     let place = two_labs();

@@ -27,8 +27,8 @@ pub fn schema(engine: &mut Duck, script: &[Statement]) -> Result<Schema, SqlErro
         prelude: creating("SEQUENCE TYPE MACRO FUNCTION"),
         extras: creating("INDEX VIEW"),
     };
-    let (columns, constraints) =
-        (engine.run(COLUMNS, OWN)?.rows, engine.run(CONSTRAINTS, OWN)?.rows);
+    let columns = engine.run(COLUMNS, OWN)?.rows;
+    let constraints = engine.run(CONSTRAINTS, OWN)?.rows;
     for row in engine.run(TABLES, OWN)?.rows {
         if row[2].as_text() != Some("main") {
             return Err(SqlError::other(format!(
@@ -73,7 +73,8 @@ fn constrain(table: &mut TableDef, constraint: &[Value]) {
         Some("CHECK") => table.checks.push(constraint[3].to_string()),
         Some("FOREIGN KEY") => {
             table.working_sql = table.working_sql.replace(&format!(", {}", constraint[6]), "");
-            let (parent, parent_columns) = (constraint[4].to_string(), strings(&constraint[5]));
+            let parent = constraint[4].to_string();
+            let parent_columns = strings(&constraint[5]);
             table.foreign_keys.push(ForeignKey { columns, parent, parent_columns });
         }
         _ => {}

@@ -99,7 +99,9 @@ fn failure(raw: String) -> SqlError {
 
 impl Instance {
     pub fn open(settings: &[(&str, &str)]) -> Result<Self, SqlError> {
-        let (mut config, mut database, mut error) = (null_mut(), null_mut(), null_mut());
+        let mut config = null_mut();
+        let mut database = null_mut();
+        let mut error = null_mut();
         unsafe {
             ffi::duckdb_create_config(&mut config);
             for (name, value) in settings {
@@ -131,8 +133,9 @@ impl Connection {
 
     /// Prepares exactly one statement, and runs nothing.
     pub fn prepare(&self, sql: &str) -> Result<Prepared, SqlError> {
-        let (sql, mut parsed, mut prepared) =
-            (c_string(sql)?, Parsed(null_mut()), Prepared(null_mut()));
+        let sql = c_string(sql)?;
+        let mut parsed = Parsed(null_mut());
+        let mut prepared = Prepared(null_mut());
         unsafe {
             match ffi::duckdb_extract_statements(self.0, sql.as_ptr(), &mut parsed.0) {
                 0 => return Err(failure(copied(ffi::duckdb_extract_statements_error(parsed.0)))),
@@ -150,7 +153,8 @@ impl Connection {
     pub fn with_patience<T>(&self, patience: Option<Duration>, work: impl FnOnce() -> T) -> T {
         let Some(patience) = patience else { return work() };
         let (finished, waiting) = mpsc::channel::<()>();
-        let (handle, started) = (self.0 as usize, cpu_time::ProcessTime::now());
+        let handle = self.0 as usize;
+        let started = cpu_time::ProcessTime::now();
         std::thread::scope(|scope| {
             scope.spawn(move || {
                 while waiting.recv_timeout(patience / 8) == Err(mpsc::RecvTimeoutError::Timeout) {

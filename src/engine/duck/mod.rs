@@ -3,11 +3,13 @@ mod handles;
 mod vector;
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::time::Duration;
 
 use handles::{Connection, Instance, Prepared, StatementType};
 
-use super::{Access, Caller, Effort, Engine, ErrorKind, OWN, Schema, SqlError, postgres};
+use super::postgres::Translation;
+use super::{Access, Caller, Effort, Engine, ErrorKind, OWN, Schema, SqlError};
 use crate::lesson::Dialect;
 use crate::sql::{self, Flavor, Statement, Tokens, Verb};
 use crate::value::{Row, Table};
@@ -56,12 +58,14 @@ pub struct Duck {
 struct Session {
     plans: HashMap<String, Plan>,
     connection: Connection,
+    dialect: Option<Dialect>,
     in_transaction: bool,
     optimising: Option<bool>,
 }
 
 /// A statement that has passed the guards.
 struct Plan {
+    text: Translation,
     prepared: Option<Prepared>,
     verb: Verb,
     is_recursive: bool,
@@ -90,12 +94,13 @@ impl Duck {
             self.sessions.retain(|session, _| *session == OWN.session);
         }
         Ok(match self.sessions.entry(caller.session) {
-            std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
-            std::collections::hash_map::Entry::Vacant(new) => {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
                 let connection = self.instance.connect()?;
                 new.insert(Session {
                     plans: HashMap::new(),
                     connection,
+                    dialect: self.dialect,
                     in_transaction: false,
                     optimising: None,
                 })
@@ -105,7 +110,7 @@ impl Duck {
 }
 
 impl Plan {
-    fn new(sql: &str) -> Result<Self, SqlError> {
+    fn new(sql: &str, dialect: Option<Dialect>) -> Result<Self, SqlError> {
         let tokens = Tokens::new(sql, Flavor::DuckDb);
         for at in tokens.all().filter(|&at| tokens.is(at + 1, "(")) {
             let name = tokens.unquoted(at).to_lowercase();
@@ -123,6 +128,7 @@ impl Plan {
             .map(|at| tokens.split(tokens.clause(at + 1), ",").len().saturating_sub(1))
             .sum();
         Ok(Self {
+            text: if dialect.is_some() { Translation::of(sql) } else { Translation::verbatim(sql) },
             prepared: None,
             verb: sql::split(sql, Flavor::DuckDb).first().map_or(Verb::Unknown, |it| it.verb),
             is_recursive: tokens.mentions("RECURSIVE"),
@@ -140,14 +146,17 @@ impl Session {
     fn run(&mut self, sql: &str, access: Access, effort: Effort) -> Result<Table, SqlError> {
         let (key, mut plan) = match self.plans.remove_entry(sql) {
             Some(known) => known,
-            None => (sql.to_owned(), Plan::new(sql)?),
+            None => (sql.to_owned(), Plan::new(sql, self.dialect)?),
         };
+        if plan.text.sql.is_empty() {
+            return Ok(Table::default());
+        }
         let optimise = effort.large || plan.needs_optimiser;
-        let mut result = self.attempt(sql, &mut plan, access, optimise, effort.impatient);
+        let mut result = self.attempt(&mut plan, access, optimise, effort.impatient);
         // The optimiser drops unused expressions, and PostgreSQL would not fail on those either.
         let may_retry = plan.prepared.is_some() && !optimise && !self.in_transaction;
         if may_retry && result.as_ref().is_err_and(|error| error.kind == ErrorKind::Other) {
-            result = self.attempt(sql, &mut plan, access, true, effort.impatient);
+            result = self.attempt(&mut plan, access, true, effort.impatient);
         }
         match plan.verb {
             Verb::Begin => self.in_transaction |= result.is_ok(),
@@ -165,7 +174,6 @@ impl Session {
     /// unoptimised one is kept, and its row order does not depend on table statistics.
     fn attempt(
         &mut self,
-        sql: &str,
         plan: &mut Plan,
         access: Access,
         optimise: bool,
@@ -185,7 +193,7 @@ impl Session {
             if let Some(prepared) = plan.prepared.as_ref().filter(|_| !optimise) {
                 return prepared.execute();
             }
-            let prepared = self.connection.prepare(sql)?;
+            let prepared = self.connection.prepare(&plan.text.sql)?;
             let is_allowed = match prepared.statement_type() {
                 StatementType::Read => true,
                 StatementType::Write => access != Access::Read,
@@ -208,21 +216,14 @@ impl Session {
             self.connection.batch("ROLLBACK")?;
             plan.is_proven_read = result.is_ok() && !plan.expands;
         }
-        result
+        result.map_err(|error| plan.text.place(error))
     }
 }
 
 impl Engine for Duck {
     fn run(&mut self, sql: &str, caller: Caller) -> Result<Table, SqlError> {
         let effort = self.effort;
-        let casts = if self.dialect.is_some() { postgres::BareNumerics::find(sql) } else { None };
-        let session = self.session(caller)?;
-        match casts {
-            Some(casts) => session
-                .run(&casts.widened, caller.access, effort)
-                .map_err(|error| casts.place(error)),
-            None => session.run(sql, caller.access, effort),
-        }
+        self.session(caller)?.run(sql, caller.access, effort)
     }
 
     fn insert(&mut self, table: &str, columns: &[String], rows: &[Row]) -> Result<(), SqlError> {

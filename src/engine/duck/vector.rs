@@ -47,8 +47,8 @@ impl Vector {
     pub unsafe fn new(vector: ffi::duckdb_vector) -> Self {
         unsafe {
             let logical = ffi::duckdb_vector_get_column_type(vector);
-            let (data, validity) =
-                (ffi::duckdb_vector_get_data(vector), ffi::duckdb_vector_get_validity(vector));
+            let data = ffi::duckdb_vector_get_data(vector);
+            let validity = ffi::duckdb_vector_get_validity(vector);
             Self { vector, logical, id: ffi::duckdb_get_type_id(logical), data, validity }
         }
     }
@@ -195,8 +195,9 @@ unsafe fn taken(text: *mut std::ffi::c_char) -> String {
 }
 
 fn clock(micros: i128) -> String {
-    let (sign, seconds, fraction) =
-        (if micros < 0 { "-" } else { "" }, micros.abs() / 1_000_000, micros.abs() % 1_000_000);
+    let sign = if micros < 0 { "-" } else { "" };
+    let seconds = micros.abs() / 1_000_000;
+    let fraction = micros.abs() % 1_000_000;
     let fraction = if fraction == 0 { String::new() } else { format!(".{fraction:06}") };
     format!("{sign}{:02}:{:02}:{:02}{fraction}", seconds / 3600, seconds / 60 % 60, seconds % 60)
 }

@@ -48,8 +48,8 @@ impl Sqlite {
         connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, RESULT_BYTES as i32)?;
         math::register(&mut connection)?;
 
-        let (level, ticks_left) =
-            (Arc::new(AtomicU8::new(TRUSTED)), Arc::new(AtomicU32::new(u32::MAX)));
+        let level = Arc::new(AtomicU8::new(TRUSTED));
+        let ticks_left = Arc::new(AtomicU32::new(u32::MAX));
         let (seen_level, ticks) = (level.clone(), ticks_left.clone());
         connection.authorizer(Some(move |asked: AuthContext| {
             if level_needed(&asked.action) <= seen_level.load(Relaxed) {

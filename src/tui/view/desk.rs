@@ -181,7 +181,9 @@ fn tables(page: &mut Page, app: &App, desk: &Desk) {
         desk.on_counterexample || layout::pane(app, desk, Pane::Tables).height < 14;
     for (table, rows) in world.schema.tables.iter().zip(&database.0) {
         heading(page, &table.name, count(rows.len(), "row"));
-        (!rows_come_first).then(|| define(page, table));
+        if !rows_come_first {
+            define(page, table);
+        }
         page.table(&table.with_rows(&rows[..rows.len().min(SHOWN_ROWS)]), SHOWN_ROWS);
         if rows.len() > SHOWN_ROWS {
             page.text(
@@ -227,7 +229,8 @@ fn output(page: &mut Page, app: &App, desk: &Desk) {
             if lab.is_some() {
                 page.text(&format!("{} or F6 grades it.", Action::Grade.key()), theme::FAINT);
             }
-            let (pane, zoom) = (Action::NextPane.key(), Action::Zoom.key());
+            let pane = Action::NextPane.key();
+            let zoom = Action::Zoom.key();
             page.text(
                 &format!("{pane} moves to the next pane, to scroll it. {zoom} zooms it."),
                 theme::FAINT,

@@ -18,9 +18,9 @@ pub fn highlighted(sql: &str, flavor: Flavor, bytes: Range<usize>) -> Vec<Line<'
     let mut add = |text: &str, style: Style| {
         for (index, part) in text.split('\n').enumerate() {
             lines.extend((index > 0).then(Line::default));
-            lines.last_mut().into_iter().for_each(|line| {
-                line.push_span(Span::styled(part.chars().map(shown).collect::<String>(), style))
-            });
+            if let Some(line) = lines.last_mut() {
+                line.push_span(Span::styled(part.chars().map(shown).collect::<String>(), style));
+            }
         }
     };
     let mut done = bytes.start;
@@ -35,7 +35,8 @@ pub fn highlighted(sql: &str, flavor: Flavor, bytes: Range<usize>) -> Vec<Line<'
             TokenKind::Comment => theme::COMMENT,
             _ => continue,
         };
-        let (start, end) = (token.start.max(done), token.end.min(bytes.end));
+        let start = token.start.max(done);
+        let end = token.end.min(bytes.end);
         add(&sql[done..start], theme::PLAIN);
         add(&sql[start..end], style);
         done = end;
@@ -45,7 +46,8 @@ pub fn highlighted(sql: &str, flavor: Flavor, bytes: Range<usize>) -> Vec<Line<'
 }
 
 pub fn draw(frame: &mut Frame, area: Rect, editor: &Editor, flavor: Flavor, has_cursor: bool) {
-    let (gutter, (top, left)) = (editor.gutter().min(area.width), editor.scroll);
+    let gutter = editor.gutter().min(area.width);
+    let (top, left) = editor.scroll;
     let rows =
         top.min(editor.lines().len() - 1)..editor.lines().len().min(top + usize::from(area.height));
     let text = Rect { x: area.x + gutter, width: area.width - gutter, ..area };
@@ -102,7 +104,8 @@ pub fn draw(frame: &mut Frame, area: Rect, editor: &Editor, flavor: Flavor, has_
             theme::ALARM,
         );
     }
-    let (cursor, column) = (editor.cursor(), editor.screen_column(editor.cursor()));
+    let cursor = editor.cursor();
+    let column = editor.screen_column(editor.cursor());
     if has_cursor && rows.contains(&cursor.0) {
         frame.set_cursor_position(stretch(cursor.0, column..column).as_position());
     }

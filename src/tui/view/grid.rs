@@ -33,8 +33,8 @@ fn heading(table: &Table, column: usize) -> String {
 
 impl Window {
     pub fn new(table: &Table, scroll: Scroll, (row, column): (usize, usize), area: Rect) -> Self {
-        let (height, room) =
-            (usize::from(area.height.saturating_sub(1)).max(1), usize::from(area.width));
+        let height = usize::from(area.height.saturating_sub(1)).max(1);
+        let room = usize::from(area.width);
         let top = scroll.line.min(row).max((row + 1).saturating_sub(height));
         let rows = top..table.rows.len().min(top + height);
         let width = |at: usize| {

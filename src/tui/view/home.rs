@@ -20,7 +20,8 @@ pub fn top(app: &App) -> usize {
 
 /// Gives the header's text.
 pub fn draw(frame: &mut Frame, app: &App) -> String {
-    let ([list, preview], rows) = (layout::home(app), app.home_rows());
+    let [list, preview] = layout::home(app);
+    let rows = app.home_rows();
     let title = if app.home.search.is_empty() {
         "Lessons: type to search".into()
     } else {

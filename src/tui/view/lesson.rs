@@ -33,7 +33,8 @@ pub fn draw(frame: &mut Frame, app: &App, reader: &Reader) -> String {
 }
 
 pub fn page(app: &App, reader: &Reader, width: u16) -> (Page, Vec<ExampleLines>) {
-    let (mut page, mut places) = (Page::new(width.min(MOST_WIDTH)), Vec::new());
+    let mut page = Page::new(width.min(MOST_WIDTH));
+    let mut places = Vec::new();
     super::desk::faults(&mut page, app, reader.course, &app.courses[reader.course].faults);
     let Some(lesson) = app.lesson(reader.course, &reader.lesson) else { return (page, places) };
     page.markdown(&lesson.intro);
@@ -58,7 +59,9 @@ pub fn page(app: &App, reader: &Reader, width: u16) -> (Page, Vec<ExampleLines>)
             true => page.text("▶ Enter runs this", theme::SELECTED),
             false => page.text("▷ Run", theme::FAINT),
         }
-        reader.outputs.get(&index).into_iter().for_each(|output| page.example_output(output));
+        if let Some(output) = reader.outputs.get(&index) {
+            page.example_output(output);
+        }
         places.push(ExampleLines { index, start, button, end: page.lines.len() });
     }
     page.gap();

@@ -50,7 +50,9 @@ impl Page {
                 }
                 Event::Start(Tag::Paragraph | Tag::Table(_)) if numbers.is_empty() => self.gap(),
                 Event::Start(Tag::List(first)) => {
-                    numbers.is_empty().then(|| self.gap());
+                    if numbers.is_empty() {
+                        self.gap();
+                    }
                     numbers.push(first);
                 }
                 Event::End(TagEnd::List(_)) => numbers.truncate(numbers.len() - 1),
@@ -76,7 +78,9 @@ impl Page {
                 Event::End(TagEnd::TableCell) => {
                     let text: String = spans.drain(..).map(|span| span.content).collect();
                     let style = if table.len() == 1 { theme::TITLE } else { theme::PLAIN };
-                    table.last_mut().into_iter().for_each(|row| row.push(label(&text, style)));
+                    if let Some(row) = table.last_mut() {
+                        row.push(label(&text, style));
+                    }
                 }
                 Event::End(TagEnd::Table) => self.grid(std::mem::take(&mut table)),
                 _ => {}

@@ -74,7 +74,9 @@ impl Page {
 
         // The rows are the point, so only the leading finding comes before them.
         let leading = grade.findings.iter().find(|it| !it.message.starts_with(ON_VISIBLE_ROWS));
-        leading.iter().for_each(|finding| self.finding(finding, theme::TITLE));
+        if let Some(finding) = leading {
+            self.finding(finding, theme::TITLE);
+        }
         if let Some(example) = &grade.counterexample {
             let rows = if example.rows == 0 {
                 "empty tables".to_owned()
@@ -220,7 +222,9 @@ impl Page {
             ];
             for (index, (title, pairs)) in stages.into_iter().enumerate() {
                 let is_before = index == 2;
-                (index > 0).then(|| self.gap());
+                if index > 0 {
+                    self.gap();
+                }
                 self.text(
                     &if is_before {
                         title.to_owned()

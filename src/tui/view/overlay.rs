@@ -66,7 +66,8 @@ pub fn draw(frame: &mut Frame, app: &App) {
 }
 
 fn draw_menu(frame: &mut Frame, app: &App, menu: &Menu) {
-    let ((area, top), matches) = (layout::menu(app, menu), menu.matches());
+    let (area, top) = layout::menu(app, menu);
+    let matches = menu.matches();
     let title = match menu.search.as_deref() {
         Some("") if menu.items.len() > 2 => format!("{} (type to search)", menu.title),
         Some(search) if !search.is_empty() => format!("{}: {search}", menu.title),

@@ -63,6 +63,27 @@ pub fn aligned(rows: Vec<Vec<Cell>>, room: usize) -> Vec<Line<'static>> {
     rows.into_iter().map(line).collect()
 }
 
+/// The spans cut into words, each with the space after it. A word may change style partway.
+fn words(spans: &[Span], most_width: usize) -> Vec<Vec<Span<'static>>> {
+    let (mut words, mut word) = (Vec::new(), Vec::new());
+    for span in spans {
+        for piece in printable(&span.content).split_inclusive(' ') {
+            for part in textwrap::core::Word::from(piece).break_apart(most_width) {
+                word.push(Span::styled(format!("{}{}", part.word, part.whitespace), span.style));
+                if part.word.len() < piece.trim_end().len() || piece.ends_with(' ') {
+                    words.push(std::mem::take(&mut word));
+                }
+            }
+            if piece == " " {
+                word.push(Span::raw(" "));
+                words.push(std::mem::take(&mut word));
+            }
+        }
+    }
+    words.push(word);
+    words
+}
+
 impl Page {
     pub fn new(width: u16) -> Self {
         Self { lines: Vec::new(), width: usize::from(width).max(12), newest: 0 }
@@ -83,29 +104,9 @@ impl Page {
 
     /// Wraps at spaces. The first line starts with `lead`, and the others with `indent`.
     pub fn flow(&mut self, spans: &[Span], lead: &str, indent: &str) {
-        let mut words: Vec<Vec<Span<'static>>> = vec![vec![]];
-        for span in spans {
-            for piece in printable(&span.content).split_inclusive(' ') {
-                for part in textwrap::core::Word::from(piece)
-                    .break_apart(self.width.saturating_sub(indent.width()).max(4))
-                {
-                    let ends_word =
-                        part.word.len() < piece.trim_end().len() || piece.ends_with(' ');
-                    words.last_mut().into_iter().for_each(|word| {
-                        word.push(Span::styled(
-                            format!("{}{}", part.word, part.whitespace),
-                            span.style,
-                        ))
-                    });
-                    words.extend(ends_word.then(Vec::new));
-                }
-                if piece == " " {
-                    words.last_mut().into_iter().for_each(|word| word.push(Span::raw(" ")));
-                    words.push(vec![]);
-                }
-            }
-        }
-        let (mut line, mut used) = (vec![Span::raw(lead.to_owned())], lead.width());
+        let words = words(spans, self.width.saturating_sub(indent.width()).max(4));
+        let mut line = vec![Span::raw(lead.to_owned())];
+        let mut used = lead.width();
         for word in words {
             let width: usize = word.iter().map(Span::width).sum();
             let trailing = usize::from(word.last().is_some_and(|it| it.content.ends_with(' ')));

@@ -1,80 +1,9 @@
-//! Where DuckDB silently differs from PostgreSQL in ways that would change a verdict.
+//! PostgreSQL refuses an upsert or MERGE that would change one row twice. DuckDB picks a row.
 
-use super::{Schema, SqlError};
+use crate::engine::Schema;
 use crate::sql::{Flavor, Span, Tokens, identifiers};
 
-const NUMERIC_SCALE: &str = "(28, 10)";
-
-/// PostgreSQL's bare `::numeric` keeps every decimal, and DuckDB's keeps three, so that
-/// `ROUND(x::numeric, 2)` would round twice. This is the one change ever made to an answer's text.
-pub(super) struct BareNumerics {
-    pub widened: String,
-    /// Where each scale was added, in the original.
-    places: Vec<usize>,
-}
-
-impl BareNumerics {
-    pub fn find(sql: &str) -> Option<Self> {
-        let is_named = |word: &[u8]| {
-            word.eq_ignore_ascii_case(b"numeric") || word.eq_ignore_ascii_case(b"decimal")
-        };
-        let tokens =
-            sql.as_bytes().windows(7).any(is_named).then(|| Tokens::new(sql, Flavor::DuckDb))?;
-        let is_cast = |at| {
-            tokens.follows(at, "::")
-                || (tokens.follows(at, "AS")
-                    && tokens.parent(at).is_some_and(|open| tokens.follows(open, "CAST")))
-        };
-        let is_column_type = |at: usize| {
-            tokens.is_phrase(0, "CREATE TABLE")
-                && at > 1
-                && tokens.follows(at - 1, "( ,")
-                && tokens.name(at - 1).is_some()
-        };
-        let bare = tokens.all().filter(|&at| {
-            tokens.is_any(at, "numeric decimal")
-                && (is_cast(at) || is_column_type(at))
-                && !tokens.is(at + 1, "(")
-        });
-        let edits: Vec<_> = bare.map(|at| (at + 1..at + 1, NUMERIC_SCALE)).collect();
-        let places = edits.iter().map(|(span, _)| tokens.bytes(span.clone()).start).collect();
-        (!edits.is_empty()).then(|| Self { widened: tokens.rewrite(&edits), places })
-    }
-
-    pub fn place(&self, error: SqlError) -> SqlError {
-        let back = |offset: usize, &place: &usize| {
-            if offset > place {
-                offset.saturating_sub(NUMERIC_SCALE.len()).max(place)
-            } else {
-                offset
-            }
-        };
-        SqlError {
-            offset: error.offset.map(|offset| self.places.iter().fold(offset, back)),
-            ..error
-        }
-    }
-}
-
-/// Whether a DISTINCT ON is followed by an ORDER BY that plainly starts with some other column.
-pub fn has_misordered_distinct_on(tokens: &Tokens) -> bool {
-    let is_misordered = |at: usize| {
-        let order = tokens.find(at..tokens.level(at).end, "ORDER BY")?;
-        let first = tokens.split(tokens.clause(order + 2), ",").into_iter().next()?;
-        let column = first.filter_map(|at| tokens.column_name(at)).next_back()?;
-        let is_alias = (at..order).any(|at| tokens.follows(at, "AS") && tokens.is(at, &column));
-        Some(
-            !is_alias
-                && !tokens
-                    .inside(at + 2)
-                    .any(|at| tokens.is(at, &column) || tokens.text(at).parse::<u8>().is_ok()),
-        )
-    };
-    tokens.all().any(|at| tokens.is_phrase(at, "DISTINCT ON (") && is_misordered(at) == Some(true))
-}
-
-/// PostgreSQL refuses an upsert or MERGE that would change one row twice, where DuckDB picks a row.
-/// These queries return the key of a row which the statement would change twice. The first of them
+/// Queries that return the key of a row which the statement would change twice. The first of them
 /// that runs decides.
 pub fn double_touch_probes(sql: &str, schema: &Schema) -> Vec<String> {
     let tokens = Tokens::new(sql, Flavor::DuckDb);
