@@ -8,6 +8,7 @@ pub mod generate;
 pub mod grade;
 pub mod lesson;
 pub mod limits;
+pub mod output;
 pub mod platform;
 pub mod progress;
 pub mod report;

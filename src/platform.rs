@@ -102,22 +102,12 @@ pub fn termination() -> std::io::Result<impl Future<Output = ()>> {
     })
 }
 
-/// A file beside `path` that can take its place whole, with the permissions of an ordinary file.
-pub fn draft_file(path: &std::path::Path) -> std::io::Result<tempfile::NamedTempFile> {
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
-    std::fs::create_dir_all(folder)?;
-    let mut builder = tempfile::Builder::new();
+/// Makes temporary files with the permissions of ordinary ones.
+pub fn ordinary_files() -> tempfile::Builder<'static, 'static> {
+    let builder = &mut tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    builder.prefix(".sqldrill-").tempfile_in(folder)
-}
-
-/// Writes a file so that it appears whole or not at all.
-pub fn write_whole(path: &std::path::Path, bytes: &[u8]) -> std::io::Result<()> {
-    let mut file = draft_file(path)?;
-    std::io::Write::write_all(&mut file, bytes)?;
-    file.persist(path).map(drop).map_err(|error| error.error)
+    builder.clone()
 }
 
 pub const RUNS_ON_GRADESCOPE: bool = cfg!(all(target_os = "linux", target_arch = "x86_64"));

@@ -12,7 +12,7 @@ use super::surprises::surprises;
 use crate::engine::Access;
 use crate::grade::{Code, Grade, RunRequest, Verdict};
 use crate::lesson::{Course, Fault, Lab, Lesson, Rows, Snippet};
-use crate::platform;
+use crate::output::write_whole;
 use crate::worker::Pool;
 
 #[derive(Default)]
@@ -211,7 +211,7 @@ pub async fn update_pins(course: &Course, pool: &Pool) -> Result<Vec<PathBuf>> {
             if lab.rules.order_by.is_empty() {
                 rows.rows.sort_by(|a, b| crate::value::compare_rows(a, b));
             }
-            platform::write_whole(path, rows.to_csv(str::to_owned).as_bytes())
+            write_whole(path, rows.to_csv(str::to_owned).as_bytes())
                 .with_context(|| format!("cannot write {}", path.display()))?;
             written.push(path.clone());
         }

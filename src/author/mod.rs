@@ -30,7 +30,7 @@ pub fn write_folder(path: &Path, files: &Files) -> Result<()> {
         let draft = tempfile::Builder::new().prefix(".sqldrill-").tempdir_in(parent)?;
         let folder = draft.path().join("new");
         files.iter().try_for_each(|(name, text)| {
-            crate::platform::write_whole(&folder.join(name), text.as_bytes())
+            crate::output::write_whole(&folder.join(name), text.as_bytes())
         })?;
         std::fs::rename(folder, &target)
     };

@@ -138,13 +138,16 @@ fn list(
             Ok(name) => name.to_owned(),
             Err(_) => file.name()?.into_owned(),
         };
-        let parts: Vec<_> = name
+        let mut parts: Vec<_> = name
             .split(['/', '\\'])
             .filter(|part| !part.is_empty() && *part != ".")
             .map(str::to_owned)
             .collect();
-        if !parts.is_empty() && !parts.iter().any(|part| is_litter(part)) {
-            files.push((index, parts, name.ends_with(['/', '\\'])));
+        // Litter still shows that its folder is there, which may be all that a student handed in.
+        let litter = parts.iter().position(|part| is_litter(part));
+        parts.truncate(litter.unwrap_or(parts.len()));
+        if !parts.is_empty() {
+            files.push((index, parts, litter.is_some() || name.ends_with(['/', '\\'])));
         }
     }
     Ok(files)

@@ -55,7 +55,7 @@ pub fn from_csv(
             bail!("The CSV needs a header row with the columns `student`, `lab` and `sql`.");
         };
         let columns = FIELDS.map(|field| fields.iter().position(|name| header_key(name) == field));
-        if let [Some(_), _, Some(_)] = columns {
+        if let [Some(_), _, Some(_), _] = columns {
             rows.width = fields.len();
             break columns;
         }

@@ -10,6 +10,7 @@ use zip::write::{SimpleFileOptions, ZipWriter};
 use crate::lesson::Lab;
 use crate::progress::{Key, Standing};
 
+pub const HAND_IN_FILE: &str = "sqldrill-answers.zip";
 pub(super) const MANIFEST: &str = "sqldrill-hand-in.txt";
 
 pub struct HandedIn {

@@ -1,9 +1,10 @@
 //! Deciding whose each file is and which lab it answers. What is unclear is reported, not guessed.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::archive::{Archive, Entry};
+use super::layout::{Wrapper, wrapper};
 use super::names::{
     has_extension, is_sql_file, match_lab, parse_download_name, stem, without_resubmission,
 };
@@ -85,9 +86,15 @@ fn read(archive: &mut Archive, files: &[File]) -> Work {
             Err(error) => return Work::Unusable(format!("Cannot read {}: {error}.", file.shown())),
             Ok(sql) if answer.as_ref().is_none_or(|other| *other == sql) => answer = Some(sql),
             Ok(_) => {
+                let folders: HashSet<_> = files.iter().map(|file| file.own.first()).collect();
+                let hint = if folders.len() > 1 && files.iter().all(|file| file.own.len() > 1) {
+                    " If these are different students, grade the folder that holds them."
+                } else {
+                    ""
+                };
                 let names: Vec<_> = files.iter().take(5).map(File::shown).collect();
                 return Work::Unusable(format!(
-                    "There are rival files for this lab, so none was graded: {}.",
+                    "There are rival files for this lab, so none was graded: {}.{hint}",
                     names.join(", ")
                 ));
             }
@@ -114,9 +121,17 @@ fn by_student(
     warnings: &mut Vec<String>,
 ) -> BTreeMap<Student, Vec<File>> {
     let entries = std::mem::take(&mut archive.entries);
-    let depth = wrapper_depth(&entries, archive, &assignment.labs);
+    let Wrapper { parts: around, doubt } = wrapper(&entries, archive, &assignment.labs);
+    warnings.extend(doubt);
+    let nameless = |entry: &Entry| {
+        format!("{} has no student's name on it, and was not graded.", entry.parts.join("/"))
+    };
+    let outside = entries.iter().filter(|it| !it.is_folder && !it.parts.starts_with(&around));
+    warnings.extend(outside.map(nameless));
     let inside = || {
-        entries.iter().filter_map(|entry| Some((entry, entry.parts.get(depth..)?.split_first()?)))
+        entries
+            .iter()
+            .filter_map(|it| Some((it, it.parts.strip_prefix(&around[..])?.split_first()?)))
     };
     let is_loose = |entry: &Entry, rest: &[String]| rest.is_empty() && !entry.is_folder;
     // One student's own work, such as a hand-in, has lab files at the top and no SQL below.
@@ -164,54 +179,13 @@ fn by_student(
                 Student::named(stem(first))
             }
             None => {
-                warnings.push(format!(
-                    "{} has no student's name on it, and was not graded.",
-                    entry.parts.join("/")
-                ));
+                warnings.push(nameless(entry));
                 continue;
             }
         };
         students.entry(student).or_default().extend((!entry.is_folder).then_some(file));
     }
     tell_namesakes_apart(students)
-}
-
-/// How many folders wrap the whole class, as when the class's folder was zipped.
-fn wrapper_depth(entries: &[Entry], archive: &Archive, labs: &[Arc<Lab>]) -> usize {
-    let files = || entries.iter().filter(|entry| !entry.is_folder);
-    let Some(sample) = files().next() else { return 0 };
-    let is_shared = |depth: usize| {
-        files().all(|it| it.parts.len() > depth + 1 && it.parts[depth] == sample.parts[depth])
-    };
-    let shared = (0..)
-        .take_while(|&depth| {
-            is_shared(depth) && parse_download_name(&sample.parts[depth]).is_none()
-        })
-        .count();
-    if shared == 0 || files().any(|it| parse_download_name(&it.parts[shared]).is_some()) {
-        return shared;
-    }
-    let answers = files()
-        .filter_map(|it| Some((&it.parts[shared..], match_lab(it.parts.last()?, labs)?.position)));
-    let mut folders = BTreeSet::new();
-    let mut seen = HashSet::new();
-    let mut has_repeats = false;
-    for (parts, lab) in answers {
-        if parts.len() == 1 || match_lab(&parts[0], labs).is_some() {
-            // These are one student's files, so the folder above them is that student.
-            return 0;
-        }
-        folders.insert(&parts[0]);
-        has_repeats |= !seen.insert(lab);
-    }
-    let has_folders = files().any(|it| it.parts[shared] != sample.parts[shared]);
-    let is_class = has_repeats
-        || (archive.is_zip() && (folders.len() > 1 || (labs.len() == 1 && has_folders)));
-    if is_class {
-        shared
-    } else {
-        usize::from(archive.is_zip() && sample.parts[0] == archive.name && !folders.is_empty())
-    }
 }
 
 fn tell_namesakes_apart(students: BTreeMap<Student, Vec<File>>) -> BTreeMap<Student, Vec<File>> {
@@ -227,17 +201,7 @@ fn tell_namesakes_apart(students: BTreeMap<Student, Vec<File>>) -> BTreeMap<Stud
     students.into_iter().map(|(student, files)| (rename(student), files)).collect()
 }
 
-fn sort_into_labs(mut files: Vec<File>, assignment: &Assignment) -> Folder {
-    let upload_name = |file: &File| file.own.first().map(|name| loose_id(name));
-    let newest: Vec<_> = files
-        .iter()
-        .filter(|it| it.upload.is_some())
-        .map(|it| (upload_name(it), it.upload))
-        .collect();
-    files.retain(|file| {
-        !newest.iter().any(|(name, upload)| *upload > file.upload && *name == upload_name(file))
-    });
-
+fn sort_into_labs(files: Vec<File>, assignment: &Assignment) -> Folder {
     let lab_of = |file: &File| {
         match_lab(file.name(), &assignment.labs)
             .filter(|_| is_sql_file(file.name()) || has_extension(file.name(), "txt"))
@@ -263,12 +227,24 @@ fn sort_into_labs(mut files: Vec<File>, assignment: &Assignment) -> Folder {
         }
     }
     for rivals in folder.by_lab.values_mut() {
-        let latest = rivals
-            .iter()
-            .max_by_key(|file| file.upload)
-            .filter(|file| file.is_resubmission)
-            .and_then(|file| file.upload);
-        rivals.retain(|file| latest.is_none() || file.upload == latest);
+        keep_newest(rivals);
+        // Beside a .sql file, a .txt of the same name is notes.
+        if rivals.iter().any(|file| is_sql_file(file.name())) {
+            let notes = rivals.extract_if(.., |file| !is_sql_file(file.name()));
+            folder.notes.extend(notes.map(|file| format!("{} was not graded.", file.shown())));
+        }
     }
     folder
+}
+
+/// Of a lab's files, keeps those of Canvas's latest upload, if that is a resubmission. Loose files
+/// under different names may have been handed in together, and stay rivals.
+fn keep_newest(rivals: &mut Vec<File>) {
+    let Some(newest) = rivals.iter().max_by_key(|file| file.upload) else { return };
+    let upload = newest.upload;
+    let is_zipped = |file: &File| file.own.len() > 1;
+    let replaces = |old: &File| loose_id(old.name()) == loose_id(newest.name()) || is_zipped(old);
+    if newest.is_resubmission || is_zipped(newest) || rivals.iter().all(replaces) {
+        rivals.retain(|file| file.upload == upload);
+    }
 }

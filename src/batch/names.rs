@@ -25,7 +25,11 @@ fn is_number(text: &str) -> bool {
 /// Reads Moodle's `Full Name_<id>_assignsubmission_file_<name>` or Canvas's
 /// `lastfirst[_LATE]_<userid>_<fileid>_<name>`.
 pub fn parse_download_name(name: &str) -> Option<DownloadName> {
-    let student = |name: &str, id: &str| Student { name: name.to_owned(), id: Some(id.to_owned()) };
+    // A site can leave nothing of a name that is not in Latin letters.
+    let student = |name: &str, id: &str| Student {
+        name: if name.is_empty() { id } else { name }.to_owned(),
+        id: Some(id.to_owned()),
+    };
     if let Some((owner, kind_and_rest)) = name.split_once(MOODLE_MARK) {
         let (name, id) =
             owner.rsplit_once('_').filter(|(name, id)| !name.is_empty() && is_number(id))?;
@@ -37,7 +41,11 @@ pub fn parse_download_name(name: &str) -> Option<DownloadName> {
             rest: rest.to_owned(),
         });
     }
-    let parts: Vec<_> = name.split('_').collect();
+    let mut parts: Vec<_> = name.split('_').collect();
+    // Canvas saves a text entry or a link as a page, with no file id.
+    if matches!(parts[..], [_, .., id, "text.html" | "link.html"] if is_number(id)) {
+        parts.insert(parts.len() - 1, "0");
+    }
     let at = (1..parts.len().saturating_sub(2))
         .find(|&at| is_number(parts[at]) && is_number(parts[at + 1]))?;
     let late = at > 1 && parts[at - 1].eq_ignore_ascii_case("late");

@@ -7,7 +7,7 @@ use crate::limits::RECORD_BYTES;
 use crate::report::Student;
 use crate::value::text::{decoding, suggestion};
 
-pub(super) const FIELDS: [&str; 3] = ["student", "lab", "sql"];
+pub(super) const FIELDS: [&str; 4] = ["student", "lab", "sql", "student_id"];
 
 pub(super) struct Line {
     /// From 1.
@@ -31,16 +31,15 @@ pub(super) fn lines(mut source: impl BufRead) -> impl Iterator<Item = io::Result
     (1..).map(read).take_while(|line| !matches!(line, Ok(Line { text, .. }) if text.is_empty()))
 }
 
-fn unusable(student: String, lab: String, reason: String) -> Submission {
-    Submission::new(Student::named(student), Err(lab), Work::Unusable(reason))
-}
-
 pub(super) fn submission(
-    [student, lab, sql]: [Option<String>; 3],
+    [student, lab, sql, id]: [Option<String>; 4],
     line: u64,
     assignment: &Assignment,
 ) -> Submission {
-    let student = student.unwrap_or_default().trim().to_owned();
+    let student = Student {
+        name: student.unwrap_or_default().trim().to_owned(),
+        id: id.map(|id| id.trim().to_owned()).filter(|id| !id.is_empty()),
+    };
     let name = lab.unwrap_or_default();
     let lab = if name.trim().is_empty() {
         assignment.only_lab()
@@ -54,14 +53,18 @@ pub(super) fn submission(
         } else {
             format!("names `{name}`, which is not a lab of this assignment.{hint}")
         };
-        return unusable(student, name, format!("Line {line} {reason}"));
+        return Submission::new(
+            student,
+            Err(name),
+            Work::Unusable(format!("Line {line} {reason}")),
+        );
     };
     let work = match sql {
-        _ if student.is_empty() => Work::Unusable(format!("Line {line} names no `student`.")),
+        _ if student.name.is_empty() => Work::Unusable(format!("Line {line} names no `student`.")),
         Some(sql) => Work::Sql(sql),
         None => Work::Unusable(format!("Line {line} has no `sql` text.")),
     };
-    Submission::new(Student::named(student), Ok(lab.clone()), work)
+    Submission::new(student, Ok(lab.clone()), work)
 }
 
 /// A line that cannot be read costs that line alone. An error is one of reading the source itself.
@@ -90,8 +93,11 @@ fn json_line(line: &str, is_cut: bool, number: u64, assignment: &Assignment) -> 
     };
     let cause = match serde_json::from_str::<serde_json::Map<_, _>>(line) {
         _ if is_cut => String::new(),
+        Ok(object) if object.contains_key("verdict") && !object.contains_key("sql") => {
+            "it is a result, which `sqldrill report` reads".into()
+        }
         Ok(object) => {
-            let mut fields = [None, None, None];
+            let mut fields = FIELDS.map(|_| None);
             for (name, value) in object {
                 if let Some(at) =
                     FIELDS.iter().position(|field| field.eq_ignore_ascii_case(name.trim()))
@@ -108,7 +114,11 @@ fn json_line(line: &str, is_cut: bool, number: u64, assignment: &Assignment) -> 
         let rest = line.split_once(&format!("\"{field}\""))?.1.trim_start().strip_prefix(':')?;
         text(serde_json::Deserializer::from_str(rest).into_iter().next()?.ok()?)
     };
-    let found = submission([salvage("student"), salvage("lab"), None], number, assignment);
+    let found = submission(
+        [salvage("student"), salvage("lab"), None, salvage("student_id")],
+        number,
+        assignment,
+    );
     let reason =
         format!("Line {number} is not a JSON object with `student`, `lab` and `sql`: {cause}.");
     Submission { work: if is_cut { Work::TooLarge } else { Work::Unusable(reason) }, ..found }

@@ -15,6 +15,11 @@ const EXAMPLES: &str = "Examples:
   sqldrill new my-lesson --from orders.csv     start a lesson of your own
   sqldrill check my-lesson                     prove it sound
 
+Exit status:
+  0  done: the answer passed or ran, the lessons are sound, or the class is graded
+  1  the answer did not pass or run, or a lesson has a fault
+  2  it could not be done
+
 SQLDRILL_HOME overrides the folders for progress and cache.";
 
 /// An offline workbench and grader for the SQL that loads a warehouse.
@@ -75,7 +80,7 @@ pub struct Assignment {
 
 #[derive(Args)]
 pub struct ReportOptions {
-    /// [default: by the output's extension; else text, or jsonl for `batch -`]
+    /// The kind of report [default: by the output's extension; else text, or jsonl for `batch -`]
     #[arg(long, value_enum)]
     pub format: Option<crate::report::Format>,
     /// Write to this file, or for feedback this folder, and not to standard output
@@ -99,6 +104,7 @@ pub enum Command {
     /// Show a lab's task and tables
     #[command(after_help = "Example:\n  sqldrill show find-stale --sql | sqlite3 practice.db")]
     Show {
+        /// A lab's id, as `list` shows it
         lab: String,
         /// Print the schema and visible rows as SQL
         #[arg(long)]
@@ -109,6 +115,7 @@ pub enum Command {
         after_help = "Example:\n  echo 'SELECT * FROM orders_stage' | sqldrill run dedupe-staging -"
     )]
     Run {
+        /// A lab's id, as `list` shows it
         lab: String,
         /// A SQL file, or - for standard input
         file: PathBuf,
@@ -118,6 +125,7 @@ pub enum Command {
     /// Grade one answer: exits 0 if it passed, 1 if not, 2 if it could not be graded
     #[command(after_help = "Example:\n  sqldrill grade dedupe-staging answer.sql --watch")]
     Grade {
+        /// A lab's id, as `list` shows it
         lab: String,
         /// A SQL file, or - for standard input
         file: PathBuf,
@@ -135,7 +143,8 @@ pub enum Command {
     HandIn {
         #[command(flatten)]
         assignment: Assignment,
-        #[arg(long, short, value_name = "FILE", default_value = "sqldrill-answers.zip")]
+        /// The zip to write
+        #[arg(long, short, value_name = "FILE", default_value = crate::batch::HAND_IN_FILE)]
         output: PathBuf,
     },
     /// Grade a class

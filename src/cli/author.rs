@@ -10,7 +10,7 @@ use super::args::{Format, Shared};
 use super::{lesson_error, print, print_json, sound, warn};
 use crate::author::{self, EngineChoice, LabReport, Report};
 use crate::lesson::{Course, Fault};
-use crate::platform;
+use crate::output::Draft;
 use crate::value::text::{count, printable_lines};
 use crate::worker::{Pool, Settings};
 
@@ -138,10 +138,10 @@ pub async fn pack(
         let prepared =
             futures_util::future::try_join_all(course.labs().map(|lab| pool.prepare(lab))).await;
         prepared.map_err(|faults| lesson_error(&course, &faults))?;
-        let mut file = platform::draft_file(output)
-            .with_context(|| format!("cannot write {}", output.display()))?;
-        author::autograder(&course, shared.seed, wheel, &mut file)?;
-        file.persist(output)?;
+        let mut draft =
+            Draft::new(output).with_context(|| format!("cannot write {}", output.display()))?;
+        author::autograder(&course, shared.seed, wheel, &mut draft.file)?;
+        draft.finish()?;
         warn(format!(
             "Wrote {}. It holds the solutions: upload it to Gradescope, and give it to nobody else.",
             output.display()

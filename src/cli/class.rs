@@ -12,7 +12,7 @@ use super::{lesson_error, open, print, warn};
 use crate::batch::{self, Archive, Assignment, Stopped, Submission};
 use crate::grade::Code;
 use crate::lesson::Course;
-use crate::platform;
+use crate::output::write_whole;
 use crate::report::{Format, Gradebook, Record, Roster, Writer};
 use crate::value::text::{ENCODING_ADVICE, decoding, printable};
 
@@ -37,8 +37,12 @@ fn assignment(course: &Course, named: &args::Assignment) -> Result<Assignment> {
 
 fn writer(options: &ReportOptions, source: &Path, fallback: Format) -> Result<Writer> {
     let output = options.output.as_deref().filter(|path| *path != "-");
-    let implied =
-        options.gradebook.as_ref().map(|_| Format::Csv).or(output.and_then(Format::of_file));
+    let implied = match output.and_then(Format::of_file) {
+        None | Some(Format::Text) if options.gradebook.is_some() => Some(Format::Csv),
+        implied => implied,
+    };
+    let is_workbook = |path: &Path| path.extension().is_some_and(|it| it == "xlsx" || it == "xls");
+    ensure!(!output.is_some_and(is_workbook), "Name a .csv, which any spreadsheet opens.");
     let format = options.format.or(implied).unwrap_or(fallback);
     ensure!(
         options.gradebook.is_none() || format == Format::Csv,
@@ -68,7 +72,7 @@ fn caution(warning: impl AsRef<str>) {
 fn finish(writer: Writer, options: &ReportOptions) -> Result<bool> {
     let (class, warnings) = writer.finish()?;
     warnings.iter().for_each(caution);
-    if let Some(path) = &options.output {
+    if let Some(path) = options.output.as_deref().filter(|path| *path != "-") {
         warn(format!("{} Wrote {}.", class.headline(), path.display()));
     }
     Ok(true)
@@ -215,8 +219,7 @@ pub fn hand_in(shared: &Shared, named: &args::Assignment, output: &Path) -> Resu
     let zip = handed_in.zip.context(
         "There is no saved work to hand in. For a course of your teacher's, give it with --labs.",
     )?;
-    platform::write_whole(output, &zip)
-        .with_context(|| format!("cannot write {}", output.display()))?;
+    write_whole(output, &zip).with_context(|| format!("cannot write {}", output.display()))?;
     print(handed_in.manifest)?;
     warn(format!("Wrote {}.", output.display()));
     Ok(true)

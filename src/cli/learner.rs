@@ -12,6 +12,7 @@ use super::args::{Format, Shared};
 use super::{lesson_error, print, print_json, warn};
 use crate::grade::{RunOutput, RunRequest, Verdict, plan_text, tally};
 use crate::lesson::{Course, Lab};
+use crate::output::write_whole;
 use crate::progress::{Key, Progress, Standing, Status};
 use crate::report::{self, Record, Sheet};
 use crate::sql::read_answer;
@@ -175,7 +176,7 @@ pub async fn grade(
     }
     anyhow::ensure!(file != "-", "--watch needs a file to watch.");
     if !file.exists() {
-        platform::write_whole(file, lab.starter_text().as_bytes())?;
+        write_whole(file, lab.starter_text().as_bytes())?;
         warn(format!("Created {} from the lab's starter.", file.display()));
     }
     let file = file.canonicalize()?;

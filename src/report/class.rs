@@ -1,8 +1,9 @@
 //! A class's results in brief, the same whatever order they came in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Record, Student, points};
+use super::roster::squeezed;
+use super::{Record, Student, in_points, points};
 use crate::grade::{Code, Verdict};
 use crate::value::grid;
 use crate::value::text::{count, printable, shorten};
@@ -37,7 +38,7 @@ pub struct Class {
     pub(super) groups: Vec<Group>,
     group_indexes: BTreeMap<(usize, Option<String>, Option<Code>), usize>,
     /// Input that named no student, or no lab that exists.
-    pub(super) strays: Vec<String>,
+    pub(super) strays: BTreeSet<String>,
     keeps_samples: bool,
 }
 
@@ -53,6 +54,9 @@ impl Class {
             }));
             return;
         };
+        if record.verdict == Verdict::Missing {
+            self.strays.extend(record.notes.iter().map(|it| format!("{}: {it}", record.student)));
+        }
         let next = self.labs.len();
         let (lab, _) =
             *self.labs.entry((record.position, record.lab.clone())).or_insert((next, worth));
@@ -145,9 +149,15 @@ impl Class {
         groups
     }
 
-    pub(super) fn repeats(&self) -> Vec<String> {
+    /// Signs that one student has been taken for two, or two for one.
+    pub(super) fn doubts(&self) -> Vec<String> {
         let mut warnings = Vec::new();
+        let mut spellings = BTreeMap::new();
         for (student, marks) in &self.students {
+            if let Some(other) = spellings.insert((squeezed(&student.name), &student.id), student) {
+                warnings
+                    .push(format!("{} and {} count as two students.", other.name, student.name));
+            }
             let repeated =
                 self.marks(marks).filter(|(.., mark)| mark.is_some_and(|mark| mark.repeated));
             warnings.extend(repeated.map(|((_, lab), ..)| {
@@ -205,11 +215,11 @@ impl Class {
         let mean = self.students.values().map(|marks| self.earned(marks)).sum::<f64>()
             / self.students.len().max(1) as f64;
         format!(
-            "{}, {}, mean {} of {} points.",
+            "{}, {}, mean {} of {}.",
             count(self.students.len(), "student"),
             count(self.labs.len(), "lab"),
             points(mean),
-            points(self.possible())
+            in_points(self.possible())
         )
     }
 }

@@ -8,9 +8,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::class::{Class, LabKey, outranks};
-use super::{Record, Student, points, text};
+use super::{Record, Student, in_points, points, text};
 use crate::grade::Verdict;
-use crate::platform;
+use crate::output::write_whole;
 use crate::value::text::printable;
 
 #[derive(Default)]
@@ -60,16 +60,16 @@ impl Feedback {
         let mut taken = HashSet::new();
         for (student, marks) in &class.students {
             let mut text = format!(
-                "{}: {} of {} points\n",
+                "{}: {} of {}\n",
                 printable(&student.name),
                 points(class.earned(marks)),
-                points(class.possible())
+                in_points(class.possible())
             );
             for lab in class.labs.keys() {
                 text += &format!("\n{}\n{}", "─".repeat(72), self.on(student, lab)?);
             }
             match folder.map(|folder| folder.join(file_name(&student.name, &mut taken))) {
-                Some(path) => platform::write_whole(&path, text.as_bytes())
+                Some(path) => write_whole(&path, text.as_bytes())
                     .with_context(|| format!("cannot write {}", path.display()))?,
                 None => writeln!(io::stdout(), "{text}")?,
             }

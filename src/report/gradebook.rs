@@ -1,13 +1,13 @@
 //! Gradebook CSV: one of our own, or the instructor's export with a column filled in.
 
-use std::collections::BTreeMap;
-
 use anyhow::{Result, bail, ensure};
 
-use super::class::{Class, Mark};
-use super::{Gradebook, Roster, points};
+use super::class::Class;
+use super::roster::identifying_columns;
+use super::{Gradebook, Roster, in_points, points};
 use crate::grade::Verdict;
-use crate::value::text::{printable, spreadsheet_safe};
+use crate::lesson::sheet::header_key;
+use crate::value::text::{count, printable, spreadsheet_safe};
 
 const NEW_COLUMN: &str = "sqldrill";
 
@@ -61,7 +61,46 @@ pub fn column_to_fill(export: &Roster, wanted: Option<&str>) -> Result<Option<us
         exact.is_some() || loose.len() <= 1,
         "More than one column is called `{wanted}`. Give its whole heading."
     );
-    Ok(exact.or(loose.first().copied()))
+    let found = exact.or(loose.first().copied());
+    if let Some(at) = found {
+        let is_read_only =
+            |record: &Vec<String>| record.get(at).is_some_and(|it| it == "(read only)");
+        let names_students = identifying_columns().contains(&header_key(&header[at]).as_str());
+        ensure!(
+            !names_students && !export.records.iter().any(is_read_only),
+            "`{}` is not a column for grades.",
+            header[at]
+        );
+    }
+    Ok(found)
+}
+
+/// What the results say of one student of an export.
+#[derive(Clone, Copy, PartialEq)]
+enum Claim {
+    NoWork,
+    Earned(f64),
+    Unclear,
+}
+
+fn claims(export: &Roster, class: &Class, warnings: &mut Vec<String>) -> Vec<Claim> {
+    let mut claims = vec![Claim::NoWork; export.students.len()];
+    for (student, marks) in &class.students {
+        if marks.iter().flatten().all(|mark| mark.verdict == Verdict::Missing) {
+            continue;
+        }
+        let earned = class.earned(marks);
+        match export.candidates(student)[..] {
+            [only] if claims[only] == Claim::NoWork => claims[only] = Claim::Earned(earned),
+            ref several => {
+                several.iter().for_each(|&at| claims[at] = Claim::Unclear);
+                let name = &student.name;
+                warnings
+                    .push(format!("Not entered in the gradebook: {name}, {}.", in_points(earned)));
+            }
+        }
+    }
+    claims
 }
 
 /// Scores are scaled to the points that the export says the column is out of.
@@ -94,41 +133,28 @@ pub fn fill(
             records[header][at]
         ));
     }
-    let is_absent = |marks: &[Option<Mark>]| {
-        marks.iter().flatten().all(|mark| mark.verdict == Verdict::Missing)
-    };
-    let mut claims: BTreeMap<usize, Vec<_>> = BTreeMap::new();
-    for (student, marks) in &class.students {
-        match export.find(student) {
-            Some(index) => claims.entry(index).or_default().push((student, marks)),
-            None if is_absent(marks) => {}
-            None => warnings.push(format!(
-                "{}'s {} points were not entered in the gradebook.",
-                student.name,
-                points(class.earned(marks))
-            )),
-        }
-    }
-    for (index, (row, listed)) in export.students.iter().enumerate() {
-        let earned = match claims.get(&index).map(Vec::as_slice) {
-            Some([(_, marks)])
-                if is_absent(marks) && !["", "-"].contains(&records[*row][at].trim()) =>
-            {
+    let mut zeroed = 0;
+    for ((row, listed), claim) in export.students.iter().zip(claims(export, class, warnings)) {
+        let earned = match claim {
+            Claim::Earned(points) => points,
+            Claim::NoWork if ["", "-"].contains(&records[*row][at].trim()) => {
+                zeroed += 1;
+                0.0
+            }
+            Claim::NoWork => {
                 warnings.push(format!(
-                    "{} handed in nothing but has a grade already, which was left as it was.",
+                    "{} has no answer to grade but has a grade already, which was left as it was.",
                     listed.name
                 ));
                 continue;
             }
-            Some([(_, marks)]) => class.earned(marks),
-            Some(_) => {
+            Claim::Unclear => {
                 warnings.push(format!(
-                    "More than one submission could be {}'s, so that grade was left as it was.",
+                    "It is not clear which work is {}'s, so that grade was left as it was.",
                     listed.name
                 ));
                 continue;
             }
-            None => continue,
         };
         let stated =
             points_row.map(|row| records[row][at].as_str()).or(export.cell(*row, "maximum_grade"));
@@ -140,6 +166,9 @@ pub fn fill(
             records[*row][at] =
                 spell(out_of.map_or(earned, |out_of| earned * out_of / class.possible()));
         }
+    }
+    if zeroed > 0 {
+        warnings.push(format!("{} with no answer to grade got 0.", count(zeroed, "student")));
     }
     let mut writer = csv::WriterBuilder::new()
         .flexible(true)

@@ -37,8 +37,7 @@ pub fn page(class: &Class) -> Result<String> {
         let is_late = marks.iter().flatten().any(|mark| mark.late);
         json!({ "name": printable(&student.name), "late": is_late, "total": points(class.earned(marks)), "cells": class.marks(marks).map(cell).collect::<Vec<_>>() })
     });
-    let mut strays: Vec<_> = class.strays.iter().map(|it| printable(it)).collect();
-    strays.sort();
+    let strays: Vec<_> = class.strays.iter().map(|it| printable(it)).collect();
     let context = json!({ "headline": class.headline(), "labs": labs, "students": students.collect::<Vec<_>>(), "strays": strays });
     Ok(minijinja::Environment::new().render_named_str(
         "class.html",

@@ -67,7 +67,7 @@ pub fn gradescope(class: &Class, feedback: &mut Feedback) -> Result<String> {
     let output = if tests.is_empty() {
         "No answers were found. Name each file after its lab, as LAB.sql.".into()
     } else {
-        class.strays.join("\n")
+        Vec::from_iter(class.strays.iter().map(String::as_str)).join("\n")
     };
     Ok(format!(
         "{:#}\n",

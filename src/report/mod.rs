@@ -9,7 +9,7 @@ mod record;
 mod roster;
 pub mod text;
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -17,7 +17,7 @@ pub use class::Class;
 pub use record::{Finding, Record, Sheet};
 pub use roster::{Roster, Student};
 
-use crate::platform;
+use crate::output::Draft;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -63,7 +63,7 @@ pub struct Gradebook {
 pub struct Writer {
     pub format: Format,
     path: Option<PathBuf>,
-    file: Option<BufWriter<tempfile::NamedTempFile>>,
+    draft: Option<Draft>,
     gradebook: Option<Gradebook>,
     feedback: feedback::Feedback,
     class: Class,
@@ -75,21 +75,15 @@ impl Writer {
         if let Some(Gradebook { export, column }) = &gradebook {
             gradebook::column_to_fill(export, column.as_deref())?;
         }
-        let draft = |path: &Path| {
-            anyhow::ensure!(
-                !path.is_dir(),
-                "{} is a folder. Name a file to write.",
-                path.display()
-            );
-            platform::draft_file(path).with_context(|| format!("cannot write {}", path.display()))
+        let open = |path: &Path| {
+            Draft::new(path).with_context(|| format!("cannot write {}", path.display()))
         };
-        let file =
-            path.filter(|_| format != Format::Feedback).map(draft).transpose()?.map(BufWriter::new);
+        let draft = path.filter(|_| format != Format::Feedback).map(open).transpose()?;
         let class = Class::new(format == Format::Html);
         Ok(Self {
             format,
             path: path.map(Path::to_owned),
-            file,
+            draft,
             gradebook,
             feedback: feedback::Feedback::default(),
             class,
@@ -97,8 +91,8 @@ impl Writer {
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        match &mut self.file {
-            Some(file) => file.write_all(bytes),
+        match &mut self.draft {
+            Some(draft) => draft.file.write_all(bytes),
             None => io::stdout().write_all(bytes),
         }
     }
@@ -118,7 +112,7 @@ impl Writer {
 
     /// Gives the class, and anything that the instructor should look into.
     pub fn finish(mut self) -> Result<(Class, Vec<String>)> {
-        let mut warnings = self.class.repeats();
+        let mut warnings = self.class.doubts();
         let body = match (self.format, &self.gradebook) {
             (Format::Jsonl, _) => Vec::new(),
             (Format::Text, _) => self.class.summary().into_bytes(),
@@ -136,14 +130,16 @@ impl Writer {
             (Format::Html, _) => html::page(&self.class)?.into_bytes(),
         };
         self.write(&body)?;
-        if let Some((file, path)) = self.file.zip(self.path) {
-            file.into_inner()
-                .map_err(|error| error.into_error())?
-                .persist(&path)
-                .with_context(|| format!("cannot write {}", path.display()))?;
+        if let Some((draft, path)) = self.draft.zip(self.path) {
+            draft.finish().with_context(|| format!("cannot write {}", path.display()))?;
         }
         Ok((self.class, warnings))
     }
+}
+
+/// `1 point`, `2.5 points`.
+fn in_points(number: f64) -> String {
+    format!("{} point{}", points(number), if number == 1.0 { "" } else { "s" })
 }
 
 /// A number of points, without float dust or needless zeros.

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::lesson::read_text;
 use crate::lesson::sheet::{csv_reader, find_header, header_key};
@@ -54,15 +55,19 @@ pub struct Roster {
 }
 
 /// A name as Canvas puts it in a file name: `O'Neil, Ana` is `oneilana`.
-fn squeezed(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+pub(super) fn squeezed(name: &str) -> String {
+    name.nfc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+pub(super) fn identifying_columns() -> Vec<&'static str> {
+    [&NAME_COLUMNS[..], &FIRST_NAMES, &LAST_NAMES, &ID_COLUMNS].concat()
 }
 
 impl Roster {
     pub fn read(path: &Path) -> Result<Self> {
         let text = read_text(path, DATA_FILE_BYTES)
             .with_context(|| format!("cannot read {}", path.display()))?;
-        let known = [&NAME_COLUMNS[..], &FIRST_NAMES, &LAST_NAMES, &ID_COLUMNS].concat();
+        let known = identifying_columns();
         let separator = find_header(&text, &known).map_or(b',', |(separator, _)| separator);
         let records: Vec<Vec<String>> =
             csv_reader(&text, separator).deserialize().collect::<Result<_, _>>()?;
@@ -111,6 +116,9 @@ impl Roster {
         else {
             return;
         };
+        // A namesake needs something to be told apart by.
+        let is_namesake = self.spelled_as(&name).iter().any(|&at| self.students[at].1.name == name);
+        let id = id.or_else(|| is_namesake.then(|| format!("row {}", row + 1)));
         let turned = names
             .iter()
             .filter_map(|name| name.split_once(','))
@@ -130,30 +138,49 @@ impl Roster {
         self.students.push((row, Student { name, id }));
     }
 
-    /// The index of the one student on the roster who can be this one.
-    pub(super) fn find(&self, student: &Student) -> Option<usize> {
-        let only = |found: &Vec<usize>| found.first().copied().filter(|_| found.len() == 1);
-        let by_id = student.id.as_ref().and_then(|id| self.by_id.get(id)).and_then(only);
-        let named = self.by_name.get(&squeezed(&student.name));
-        // A course site's ids may not be the roster's, and can then point at somebody else.
-        let is_consistent = |index: &usize| named.is_none_or(|named| named.contains(index));
-        by_id.filter(is_consistent).or_else(|| named.and_then(only))
+    fn spelled_as(&self, name: &str) -> &[usize] {
+        self.by_name.get(&squeezed(name)).map_or(&[], Vec::as_slice)
     }
 
+    /// The index of each student on the roster who can be this one.
+    pub(super) fn candidates(&self, student: &Student) -> Vec<usize> {
+        let id = student.id.as_deref().unwrap_or_default();
+        // A download's namesakes have their id put after their name.
+        let name = student.name.strip_suffix(&format!(" ({id})")).unwrap_or(&student.name);
+        let mut named = self.spelled_as(name).to_vec();
+        let is_canvas_export =
+            ["student", "id", "section"].iter().all(|it| self.column(it).is_some());
+        let mut numbered = self.by_id.get(id).cloned().unwrap_or_default();
+        if is_canvas_export && student.id.is_some() {
+            // The id is Canvas's own, or else one of the other ids on the student's line.
+            return if numbered.is_empty() { self.spelled_as(id).to_vec() } else { numbered };
+        }
+        // Elsewhere the download's ids may not be the roster's, and can point at somebody else.
+        numbered.retain(|at| named.is_empty() || named.contains(at));
+        if !numbered.is_empty() {
+            return numbered;
+        }
+        let is_exact = |&at: &usize| self.students[at].1.name.nfc().eq(name.nfc());
+        if named.iter().any(is_exact) {
+            named.retain(is_exact);
+        }
+        named
+    }
+
+    /// Those who cannot be any of the students present.
     pub fn absent<'a>(&self, present: impl Iterator<Item = &'a Student>) -> Vec<Student> {
-        let present: HashSet<_> = present.filter_map(|student| self.find(student)).collect();
+        let present: HashSet<_> = present.flat_map(|student| self.candidates(student)).collect();
         let absent = self.students.iter().enumerate().filter(|(index, _)| !present.contains(index));
         absent.map(|(_, (_, student))| student.clone()).collect()
     }
 
     /// A warning if the student is not on the roster, or could be more than one of those who are.
     pub fn doubt(&self, student: &Student) -> Option<String> {
-        let is_shared = self.by_name.contains_key(&squeezed(&student.name));
-        let problem = if is_shared {
-            "could be more than one student on the roster"
-        } else {
-            "is not on the roster"
+        let problem = match self.candidates(student).len() {
+            0 => "is not on the roster",
+            1 => return None,
+            _ => "could be more than one student on the roster",
         };
-        self.find(student).is_none().then(|| format!("{} {problem}.", student.name))
+        Some(format!("{} {problem}.", student.name))
     }
 }

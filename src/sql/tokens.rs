@@ -107,6 +107,15 @@ impl<'a> Tokens<'a> {
         self.name(at).filter(|_| !self.is_any(at + 1, "( .") && !is_keyword(self.text(at)))
     }
 
+    /// The token that the table named at `at` goes by: its alias, or else that name.
+    pub fn alias(&self, at: usize) -> usize {
+        match () {
+            () if self.is(at + 1, "AS") => at + 2,
+            () if self.column_name(at + 1).is_some() => at + 1,
+            () => at,
+        }
+    }
+
     pub fn mentions(&self, name: &str) -> bool {
         self.all().any(|at| match self.kind(at) {
             Some(TokenKind::QuotedName) => self.unquoted(at).eq_ignore_ascii_case(name),

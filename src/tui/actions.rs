@@ -1,6 +1,6 @@
 //! What each command does.
 
-use std::io::Write;
+use anyhow::Context;
 
 use super::commands::{Action, COMMANDS};
 use super::completion::complete;
@@ -8,8 +8,11 @@ use super::state::{
     App, Choice, Desk, Effect, Home, Menu, MenuItem, Output, Overlay, Pane, Screen,
 };
 use super::{layout, update, view};
+use crate::batch::{HAND_IN_FILE, hand_in};
 use crate::engine::Access;
 use crate::grade::RunRequest;
+use crate::output::write_whole;
+use crate::progress::Progress;
 use crate::value::text::{count, spreadsheet_safe};
 
 pub(super) fn item(
@@ -44,6 +47,11 @@ impl App {
             Action::Back => self.back(),
             Action::Open => self.open_selected(),
             Action::NextLab => self.next_lab(),
+            Action::HandIn => {
+                let outcome = self.hand_in();
+                self.notice =
+                    Some(outcome.unwrap_or_else(|error| format!("Cannot hand in: {error}.")));
+            }
             Action::ForgetCourse => {
                 let path = self.selected_course().and_then(|index| self.courses.remove(index).path);
                 if let Some(path) = path {
@@ -77,6 +85,22 @@ impl App {
             }
             _ => {}
         }
+    }
+
+    /// Zips the answers to the course on screen into the current folder, and says what it did.
+    fn hand_in(&self) -> anyhow::Result<String> {
+        self.save_drafts();
+        let standings = self.store.read(Progress::standings).context("the work is not saved")?;
+        let course = match &self.screen {
+            Screen::Home => self.selected_course().unwrap_or(0),
+            Screen::Lesson(reader) => reader.course,
+            Screen::Desk(desk) => desk.course,
+        };
+        let labs: Vec<_> = self.courses[course].labs().cloned().collect();
+        let handed_in = hand_in(&labs, false, &standings)?;
+        write_whole(HAND_IN_FILE.as_ref(), &handed_in.zip.context("there is no work yet")?)?;
+        let answers = count(handed_in.manifest.lines().count(), "answer");
+        Ok(format!("Wrote {answers} to {HAND_IN_FILE}, in the current folder."))
     }
 
     /// Steps out of one thing at a time.
@@ -399,10 +423,10 @@ fn export(desk: &Desk) -> std::io::Result<String> {
     let stem = desk.lab.as_ref().map_or("scratchpad", |lab| &lab.id);
     let names = (1..)
         .map(|copy| if copy == 1 { format!("{stem}.csv") } else { format!("{stem}-{copy}.csv") });
-    let name =
-        names.take(10_000).find(|name| !std::path::Path::new(name).exists()).unwrap_or_default();
-    let mut file = crate::platform::draft_file(name.as_ref())?;
-    file.write_all(table.to_csv(spreadsheet_safe).as_bytes())?;
-    file.persist_noclobber(&name)?;
+    let name = names
+        .take(10_000)
+        .find(|name| std::fs::symlink_metadata(name).is_err())
+        .unwrap_or_default();
+    write_whole(name.as_ref(), table.to_csv(spreadsheet_safe).as_bytes())?;
     Ok(format!("Wrote {} to {name}.", count(table.rows.len(), "row")))
 }

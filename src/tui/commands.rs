@@ -39,6 +39,7 @@ pub enum Action {
     Format,
     EditElsewhere,
     Save,
+    HandIn,
     ForgetCourse,
     Back,
     Palette,
@@ -100,6 +101,7 @@ pub const COMMANDS: &[Command] = &[
     command(Action::Format, &["Ctrl+L"], "", "Format the SQL"),
     command(Action::EditElsewhere, &["Ctrl+E"], "", "Edit in $VISUAL or $EDITOR"),
     command(Action::Save, &["Ctrl+S"], "", "Save now (drafts save themselves)"),
+    command(Action::HandIn, &[], "", "Hand in: zip your answers to this course"),
     command(Action::ForgetCourse, &["Delete"], "", "Take this course off the list"),
     command(Action::Back, &["Esc"], "Back", "Go back"),
     command(Action::Palette, &["Ctrl+P"], "Menu", "Find any command"),
@@ -114,7 +116,7 @@ impl Action {
         let is_lab = desk.is_some_and(|desk| desk.lab.is_some());
         let focus = desk.map(|desk| desk.focus);
         match self {
-            Palette | Help | Quit => true,
+            HandIn | Palette | Help | Quit => true,
             Cancel => app.busy.is_some(),
             Open => matches!(app.screen, Screen::Home),
             ForgetCourse => {

@@ -42,8 +42,10 @@ pub fn panes(app: &App, desk: &Desk) -> Vec<(Pane, Rect)> {
         let [editor, output] = split(right, if needs_room { 36 } else { 52 }, false);
         [task, tables, editor, output]
     } else {
-        // The editor gets its room back as soon as it is used.
-        let top_percent = match (desk.has_fresh_verdict() && desk.focus != Pane::Task, needs_room) {
+        // The editor gets its room back as soon as it is used, and keeps it for a mere error.
+        let is_error = matches!(&desk.output, Output::Graded(it, _) if it.checks.is_empty());
+        let is_being_read = desk.has_fresh_verdict() && !is_error;
+        let top_percent = match (is_being_read && desk.focus != Pane::Task, needs_room) {
             (true, _) => 23,
             (_, true) => 42,
             _ => 56,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::protocol::Encoded;
-use crate::platform;
+use crate::output::write_whole;
 
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3_600);
 
@@ -33,10 +33,7 @@ impl Cache {
     }
 
     pub fn put(&self, key: &str, suite: &[u8]) {
-        let _ = platform::write_whole(
-            &self.path(key),
-            &[blake3::hash(suite).as_bytes(), suite].concat(),
-        );
+        let _ = write_whole(&self.path(key), &[blake3::hash(suite).as_bytes(), suite].concat());
         for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
             let age =
                 entry.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());

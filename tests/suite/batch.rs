@@ -157,6 +157,71 @@ fn an_id_that_is_somebody_else_s_on_the_roster_moves_no_grade() {
 }
 
 #[test]
+fn work_goes_to_the_right_line_of_an_export_or_to_none() {
+    let place = two_labs();
+    let fill = |export: &str, names: &[&str]| {
+        place.write("c.zip", zip(&names.iter().map(|name| (name, RIGHT_IDS)).collect::<Vec<_>>()));
+        place.write("export.csv", export);
+        place.run("--labs l.yaml batch c.zip --lab big-ids -o r.jsonl").ok();
+        let direct = place.run("--labs l.yaml batch c.zip --lab big-ids --gradebook export.csv");
+        assert_eq!(place.run("report r.jsonl --gradebook export.csv").ok().out, direct.out);
+        let grades = direct.out.lines().skip(1).map(|line| line.rsplit(',').next().unwrap());
+        grades.collect::<Vec<_>>().join(" ")
+    };
+    let canvas = "Student,ID,Section\n\"Wei, Chen\",903,B\n\"王, 伟\",129,B\n";
+    assert_eq!(fill(canvas, &["weichen_103_1_a.sql", "_129_2_a.sql"]), "0 1");
+    let moodle = "Identifier,Full name,Grade\nParticipant 4,José,\nParticipant 8,Jose,\n";
+    assert_eq!(fill(moodle, &["Jose\u{301}_4_assignsubmission_file_a.sql"]), "1 0");
+    let names = "First name,Last name,Grade\nWei,Li,\nLi,Wei,\nJo,Ng,-\nJo,Ng,-\n";
+    assert_eq!(fill(names, &["Wei Li/a.sql", "Jo Ng/a.sql"]), "1 0 - -");
+    let ran = place.run("report r.jsonl --gradebook export.csv --column 'last name'");
+    assert_has(&ran.err, "not a column for grades");
+}
+
+#[test]
+fn a_later_canvas_upload_wins_lab_by_lab() {
+    let place = two_labs();
+    let first = zip(&[("big-ids.sql", LUCKY_IDS), ("total.sql", RIGHT_TOTAL)]);
+    let second = zip(&[("big-ids.sql", RIGHT_IDS), ("big-ids.txt", "My notes")]);
+    let files = [
+        ("ana_1_10_answers.zip", &first[..]),
+        ("ana_1_20_answers (1).zip", &second),
+        ("bo_2_11_answers.zip", &first),
+        ("bo_2_21_big_ids.sql", RIGHT_IDS.as_bytes()),
+        ("cy_3_text.html", b"<p>SELECT 1</p>"),
+    ];
+    place.write("c.zip", zip(&files));
+    let (results, said) = grade(&place, "c.zip");
+    assert_eq!(
+        results[..4],
+        ["ana big-ids pass", "ana total pass", "bo big-ids pass", "bo total pass"]
+    );
+    assert_has(&said, "cy: cy_3_text.html matches no lab");
+}
+
+#[test]
+fn folders_around_the_class_are_seen_through_or_called_unclear() {
+    let place = two_labs();
+    let students = |names: &[&str]| {
+        place.write("c.zip", zip(&names.iter().map(|name| (name, RIGHT_IDS)).collect::<Vec<_>>()));
+        grade(&place, "c.zip --lab big-ids")
+    };
+    let (results, said) =
+        students(&["README.txt", "w/ana/big-ids.sql", "w/bo/big-ids.sql", "w/cy/.DS_Store"]);
+    assert_eq!(results, ["ana big-ids pass", "bo big-ids pass", "cy big-ids missing"]);
+    assert_eq!(said, "warning: README.txt has no student's name on it, and was not graded.\n");
+    assert_has(&students(&["w/ana/big-ids.sql"]).1, "`w` was taken for one");
+}
+
+#[test]
+fn namesakes_in_rows_are_told_apart_by_student_id() {
+    let place = two_labs();
+    place.write("a.csv", format!("student,Student ID,sql\nJo,1,{RIGHT_IDS}\nJo,2,{LUCKY_IDS}\n"));
+    let gradebook = place.run("--labs l.yaml batch a.csv --lab big-ids --format csv").ok().out;
+    assert_has(&gradebook, "Jo,1,1,1,1,\nJo,2,0.5,");
+}
+
+#[test]
 fn a_hand_in_holds_the_last_pass_or_else_the_draft() {
     let place = two_labs();
     for (lab, sql) in

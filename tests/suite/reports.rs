@@ -54,7 +54,7 @@ fn an_export_is_filled_in_and_scaled() {
         canvas.out,
         "Student,ID,Section,HW 3 (77),Quiz (78)\n    Points Possible,,,20.00,5\n\"Lima, Ana\",11,A,20,4\n\"Ng, Bo\",12,A,2.5,-1\n"
     );
-    assert_has(&canvas.err, "were not entered");
+    assert_has(&canvas.err, "Not entered in the gradebook");
     place.write(
         "moodle.csv",
         "\u{feff}Identifier,Full name,Grade,Maximum Grade\nParticipant 7,Bo Ng,,100.00\n",
@@ -83,6 +83,26 @@ fn feedback_stays_inside_its_folder() {
     place.run("report results.jsonl --format feedback -o notes").ok();
     assert_eq!(std::fs::read_dir(place.path("notes")).unwrap().count(), 3);
     assert_has(&place.read("notes/Bo Ng.txt"), "INSERT INTO t");
+}
+
+#[test]
+#[cfg(unix)]
+fn an_output_that_is_a_link_or_a_pipe_stays_one_and_a_private_file_stays_private() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let place = graded();
+    place.write("real.csv", "old");
+    std::fs::set_permissions(place.path("real.csv"), PermissionsExt::from_mode(0o600)).unwrap();
+    symlink("real.csv", place.path("link.csv")).unwrap();
+    place.run("report results.jsonl -o link.csv").ok();
+    assert_has(&place.read("real.csv"), "Ana Lima");
+    assert_eq!(place.path("real.csv").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+
+    let pipe = place.path("pipe.csv");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let reader = std::thread::spawn(move || std::fs::read_to_string(pipe).unwrap());
+    place.run("report results.jsonl -o pipe.csv").ok();
+    assert!(!place.path("pipe.csv").is_file());
+    assert_eq!(reader.join().unwrap(), place.read("real.csv"));
 }
 
 #[test]

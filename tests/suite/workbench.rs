@@ -112,6 +112,14 @@ fn results_can_be_explored_and_exported() {
 }
 
 #[test]
+fn the_menu_hands_in_what_has_just_been_typed() {
+    let place = two_labs();
+    open_two_labs(&place, "").press(&format!("{RIGHT_IDS}\x10hand in\r"), "Wrote 1 answer");
+    let results = place.run("--labs l.yaml batch sqldrill-answers.zip --format jsonl").lines();
+    assert_eq!([&results[0]["verdict"], &results[1]["verdict"]], ["pass", "missing"]);
+}
+
+#[test]
 fn the_footer_is_clickable_and_a_shown_solution_is_recorded() {
     let place = two_labs();
     let mut terminal = open_two_labs(&place, "NO_COLOR=1");

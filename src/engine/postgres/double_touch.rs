@@ -26,11 +26,7 @@ fn target<'a>(
     while tokens.is(name + 1, ".") {
         name += 2;
     }
-    let alias = match () {
-        () if tokens.is(name + 1, "AS") => name + 2,
-        () if tokens.column_name(name + 1).is_some() => name + 1,
-        () => name,
-    };
+    let alias = tokens.alias(name);
     Some((schema.position(&tokens.unquoted(name))?, tokens.text(alias), alias + 1))
 }
 

@@ -54,9 +54,10 @@ pub fn draw(frame: &mut Frame, area: Rect, editor: &Editor, flavor: Flavor, has_
     if text.is_empty() {
         return;
     }
+    let margin = if left > 0 { '←' } else { ' ' };
     let number = |line: usize| {
         let is_wrong = editor.error_at.is_some_and(|(at, _)| at == line);
-        let (mark, style) = if is_wrong { ('!', theme::BAD) } else { (' ', theme::FAINT) };
+        let (mark, style) = if is_wrong { ('!', theme::BAD) } else { (margin, theme::FAINT) };
         Line::styled(format!("{:>1$}{mark}", line + 1, usize::from(gutter) - 1), style)
     };
     frame.render_widget(Paragraph::new(rows.clone().map(number).collect::<Vec<_>>()), area);

@@ -85,7 +85,7 @@ impl Page {
             };
             self.text(
                 &format!(
-                    "It goes wrong on {rows} ({} runs your SQL on them):",
+                    "It goes wrong on {rows} ({} runs your SQL there):",
                     Action::UseCounterexample.key()
                 ),
                 theme::FAINT,
