@@ -178,10 +178,22 @@ fn changed_lines(solution: &str, mutant: &str) -> String {
     let diff = similar::TextDiff::from_lines(solution, mutant);
     let changes =
         diff.iter_all_changes().filter(|change| change.tag() != similar::ChangeTag::Equal);
-    changes
-        .map(|change| format!("{} {}", change.tag(), change.value().trim()))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let mut lines: Vec<_> = changes.map(|it| (it.tag(), it.value().trim().to_owned())).collect();
+    if let [(_, old), (_, new)] = &mut lines[..] {
+        [*old, *new] = [around_change(old, new), around_change(new, old)];
+    }
+    lines.iter().map(|(tag, line)| format!("{tag} {line}")).collect::<Vec<_>>().join("\n")
+}
+
+/// A line, cut down to where it differs from another.
+fn around_change(line: &str, other: &str) -> String {
+    const CONTEXT: usize = 40;
+    let head = line.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
+    let tail = line.bytes().rev().zip(other.bytes().rev()).take_while(|(a, b)| a == b).count();
+    let start = line.floor_char_boundary(head.saturating_sub(CONTEXT));
+    let end = line.ceil_char_boundary(head.max(line.len() - tail) + CONTEXT);
+    let dots = |is_cut| if is_cut { "…" } else { "" };
+    format!("{}{}{}", dots(start > 0), &line[start..end], dots(end < line.len()))
 }
 
 /// Writes each solution's output to the file that its `expected` names. Gives the files written.

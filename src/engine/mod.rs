@@ -11,13 +11,14 @@ mod script;
 mod sqlite;
 mod world;
 
+use std::sync::Arc;
+
 pub use error::{ErrorKind, SqlError};
 pub use sandbox::{Sandbox, Scan};
 pub use schema::{Column, ForeignKey, Link, Schema, TableDef, key_text};
 pub use script::{Access, Script};
 pub use world::{World, WrittenCase};
 
-use crate::lesson::Dialect;
 use crate::limits::{RESULT_BYTES, RESULT_ROWS, mib};
 use crate::sql::{Flavor, Statement};
 use crate::value::{Row, Table, Value};
@@ -65,10 +66,11 @@ struct Effort {
     impatient: bool,
 }
 
-fn open(flavor: Flavor, dialect: Option<Dialect>, scan: Scan) -> Result<Box<dyn Engine>, SqlError> {
-    Ok(match flavor {
+/// An engine for a schema, with nothing in it yet.
+fn open(schema: &Arc<Schema>, scan: Scan) -> Result<Box<dyn Engine>, SqlError> {
+    Ok(match schema.flavor {
         Flavor::Sqlite => Box::new(sqlite::Sqlite::open(scan)?),
-        Flavor::DuckDb => Box::new(duck::Duck::open(dialect)?),
+        Flavor::DuckDb => Box::new(duck::Duck::open(schema.clone())?),
     })
 }
 

@@ -90,7 +90,7 @@ impl Sandbox {
     }
 
     fn add_bench(&mut self, scan: Scan) -> Result<(), SqlError> {
-        let engine = super::open(self.schema.flavor, self.schema.dialect, scan)?;
+        let engine = super::open(&self.schema, scan)?;
         self.benches.push(Bench {
             engine,
             resident: None,

@@ -116,6 +116,10 @@ pub fn key_text(row: &[Value], columns: &[usize]) -> Option<String> {
 }
 
 impl Schema {
+    pub fn empty(flavor: Flavor, dialect: Option<Dialect>) -> Self {
+        Self { flavor, dialect, tables: vec![], prelude: vec![], extras: vec![] }
+    }
+
     pub fn position(&self, table: &str) -> Option<usize> {
         self.tables.iter().position(|it| it.name.eq_ignore_ascii_case(table))
     }

@@ -100,7 +100,8 @@ fn run_schema(dataset: &Dataset) -> Result<(Schema, Database), Fault> {
             ),
         )
     };
-    let mut engine = super::open(dataset.engine, dataset.dialect, Scan::Forward).map_err(broken)?;
+    let unknown = Arc::new(Schema::empty(dataset.engine, dataset.dialect));
+    let mut engine = super::open(&unknown, Scan::Forward).map_err(broken)?;
     if dataset.engine == crate::sql::Flavor::Sqlite {
         // A dump's rows come in any order. Their references are checked once all are in.
         engine.run("PRAGMA foreign_keys = OFF", OWN).map_err(broken)?;

@@ -1,20 +1,34 @@
 //! The values that each column may take. Columns that meet draw on one set, so that they match.
 
+use std::ops::{Range, RangeInclusive};
+
 use super::facts::{Constants, Facts};
 use super::texts;
 use crate::engine::{Column, Schema};
 use crate::sql::{Flavor, TokenKind, Tokens};
-use crate::value::{Database, Kind, MICROS_PER_DAY as DAY, Value, parse_moment};
+use crate::value::{
+    Database, Kind, MICROS_PER_DAY as DAY, MICROS_PER_SECOND as SECOND, Value, parse_moment,
+};
 
-const SECOND: i64 = 1_000_000;
 const HOUR: i64 = 3_600 * SECOND;
 /// 2026-01-19, for a lab that names no date.
 const DEFAULT_DAY: i64 = 20_472 * DAY;
 /// 09:17:23. Off the hour and the minute, so that cutting a time short shows.
 const MORNING: i64 = 9 * HOUR + 1_043 * SECOND;
 /// 1971 to 2200. Anything outside stands for "always" or "never", not for an event.
-const REAL_MOMENTS: std::ops::Range<i64> = 365 * DAY..84_000 * DAY;
+pub(super) const REAL_MOMENTS: Range<i64> = 365 * DAY..84_000 * DAY;
 const ORDINARY_VALUES: usize = 12;
+
+/// What some columns are for, as far as their schema and names tell.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Role {
+    /// It identifies something, and any other value would do as well.
+    Key,
+    /// Other text, which rows may be grouped by.
+    Name,
+    #[default]
+    Measure,
+}
 
 /// The values shared by some columns, by index into `values`.
 #[derive(Debug, Default)]
@@ -28,6 +42,7 @@ pub struct Domain {
     /// Enough further values to give every row a key of its own.
     pub spare: Vec<usize>,
     pub members: Vec<(usize, usize)>,
+    pub role: Role,
 }
 
 impl Domain {
@@ -101,9 +116,9 @@ pub fn domains(
             kind if kind.is_moment() => add_moments(&mut domain, &class, facts, anchor, most_rows),
             Kind::Text => texts::add(&mut domain, &class, most_rows),
             _ => {
-                domain.ordinary = domain.add(
-                    class.iter().flat_map(|it| it.seen.iter().cloned().chain(exotic(it.column))),
-                )
+                let seen = class.iter().flat_map(|it| it.seen.iter().cloned());
+                domain.ordinary = domain.add(seen.chain(exotic(class[0].column, 1..=20)));
+                domain.spare = domain.add(exotic(class[0].column, 21..=20 + most_rows));
             }
         }
         for (&(table, at), member) in places.iter().zip(&class) {
@@ -111,7 +126,15 @@ pub fn domains(
                 domain.values.iter().map(|value| fit(value, member, schema.flavor)).collect();
             columns[table][at] = ColumnValues { domain: domains.len(), values };
         }
-        domains.push(Domain { members: places, ..domain });
+        let is_in_key =
+            |&(table, at): &(usize, usize)| schema.tables[table].unique.concat().contains(&at);
+        let is_key = places.iter().any(is_in_key) || class.iter().any(|it| it.is_identifier);
+        let role = match class[0].kind {
+            Kind::Int | Kind::Text | Kind::Other if is_key => Role::Key,
+            Kind::Text => Role::Name,
+            _ => Role::Measure,
+        };
+        domains.push(Domain { members: places, role, ..domain });
     }
     (domains, columns)
 }
@@ -154,7 +177,7 @@ fn member<'a>(
         (kind, _) => kind,
     };
     let is_identifier = schema.tables[table].primary_key == [at]
-        || ["id", "key", "seq"].iter().any(|it| name.ends_with(it));
+        || ["id", "key", "seq", "_no"].iter().any(|it| name.ends_with(it));
     let seen = moments.filter(|_| kind.is_moment()).unwrap_or(seen);
     Member { column, kind, seen, constants, is_identifier }
 }
@@ -289,17 +312,19 @@ pub(super) fn enum_labels(column: &Column) -> Vec<Value> {
 }
 
 /// Values of the types that grading only ever compares.
-fn exotic(column: &Column) -> Vec<Value> {
+fn exotic(column: &Column, numbers: RangeInclusive<usize>) -> Vec<Value> {
     let declared = column.declared.to_uppercase();
-    let make = |number: u8| match declared.as_str() {
-        "UUID" => Some(Value::text(format!("00000000-0000-4000-8000-0000000000{number:02}"))),
-        "TIME" | "INTERVAL" => Some(Value::Other(format!("{number:02}:30:00").into())),
+    let make = |number: usize| match declared.as_str() {
+        "UUID" => Some(Value::text(format!("00000000-0000-4000-8000-{number:012}"))),
+        "TIME" | "INTERVAL" if number < 24 => {
+            Some(Value::Other(format!("{number:02}:30:00").into()))
+        }
         "JSON" => Some(Value::text(format!("{{\"n\":{number}}}"))),
-        "BLOB" => Some(Value::Blob([b'a' + number].into())),
+        "BLOB" => Some(Value::Blob(format!("b{number}").as_bytes().into())),
         list if list.ends_with("[]") => Some(Value::Other(format!("[{number}]").into())),
         _ => None,
     };
-    (1..=20).filter_map(make).collect()
+    numbers.filter_map(make).collect()
 }
 
 /// The value as the column would store it, if it can.

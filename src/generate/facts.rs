@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::engine::Schema;
 use crate::sql::{Span, TokenKind, Tokens};
-use crate::value::{MICROS_PER_DAY, parse_moment};
+use crate::value::{MICROS_PER_DAY, MICROS_PER_SECOND as SECOND, parse_moment};
 
 const COMPARISONS: &str =
     "= == <> != < <= > >= IN IS BETWEEN LIKE ILIKE GLOB NULLIF GREATEST LEAST";
 const BREAKS: &str = "FROM WHERE AND OR ON WHEN THEN ELSE END HAVING QUALIFY GROUP ORDER PARTITION \
     JOIN SET LIMIT UNION EXCEPT INTERSECT VALUES ;";
 const DATE_FUNCTIONS: &str = "date datetime julianday strftime unixepoch";
-const SECOND: i64 = 1_000_000;
 
 /// What is known of the columns of one name.
 #[derive(Clone, Debug, Default)]
@@ -54,6 +53,9 @@ impl Facts {
             let reader =
                 Reader { aliases: aliases(&tokens), tokens: &tokens, is_moment: &is_moment };
             segments(&tokens).into_iter().for_each(|segment| reader.read(segment, &mut facts));
+            for insert in tokens.all().filter(|&at| tokens.is_phrase(at, "INSERT INTO")) {
+                reader.read_insert(insert + 2, schema, &mut facts);
+            }
         }
         facts.columns.values_mut().for_each(add_named_months);
         for known in facts.columns.values_mut().filter(|known| known.meets_derived) {
@@ -78,8 +80,8 @@ fn segments(tokens: &Tokens) -> Vec<Span> {
         let joins_two = (tokens.is(at, "AND") && std::mem::take(&mut in_between))
             || tokens.follows(at, "DISTINCT") && tokens.is(at, "FROM");
         let ends_clause = tokens.is(at, ")")
-            && tokens.is_any(at + 1, "AS")
-            && tokens.follows(start, "WHERE AND OR");
+            && (tokens.is_any(at + 1, "SELECT INSERT UPDATE DELETE MERGE")
+                || (tokens.is(at + 1, "AS") && tokens.follows(start, "WHERE AND OR")));
         if !joins_two
             && (ends_clause || tokens.is_any(at, BREAKS) || (tokens.is(at, ",") && in_clause()))
         {
@@ -201,16 +203,38 @@ impl Reader<'_> {
         }
     }
 
+    /// A value that is inserted meets what its column holds already, as a conflict or a duplicate.
+    fn read_insert(&self, target: usize, schema: &Schema, facts: &mut Facts) {
+        let tokens = self.tokens;
+        let Some(table) = schema.position(&tokens.unquoted(target)) else { return };
+        let mut names = schema.tables[table].column_names();
+        let mut source = tokens.alias(target) + 1;
+        if tokens.is(source, "(") {
+            names = tokens.inside(source).step_by(2).map(|at| tokens.unquoted(at)).collect();
+            source = tokens.closer(source) + 1;
+        }
+        let values = tokens.inserted_values(source).map_or(vec![], |it| tokens.split(it, ","));
+        for (name, value) in names.iter().map(|name| name.to_lowercase()).zip(values) {
+            let text = tokens.unquoted(value.start);
+            let is_text =
+                tokens.kind(value.start) == Some(TokenKind::String) && moment(&text).is_none();
+            match &self.columns(value.clone())[..] {
+                [] if is_text && value.len() == 1 => {
+                    facts.columns.entry(name).or_default().texts.push(text)
+                }
+                [only] if !value.clone().any(|at| tokens.is(at, "COUNT")) => {
+                    facts.meetings.push(vec![name, only.clone()]);
+                }
+                _ => {}
+            }
+        }
+    }
+
     fn constants(&self, segment: Span, compares: bool, facts: &mut Facts) -> Constants {
         let tokens = self.tokens;
         let mut found = Constants::default();
         for at in segment {
             let text = tokens.unquoted(at);
-            // A stand-in for NULL is chosen because the data never holds it.
-            let is_stand_in = !tokens.follows(at, "(")
-                && tokens
-                    .parent(at)
-                    .is_some_and(|open| tokens.follows(open, "COALESCE IFNULL NVL"));
             let spelled_out = format!("{text} {}", tokens.text(at + 1));
             match tokens.kind(at) {
                 Some(TokenKind::Number | TokenKind::String)
@@ -218,7 +242,7 @@ impl Reader<'_> {
                 {
                     facts.intervals.insert(length);
                 }
-                _ if is_stand_in => {}
+                _ if is_stand_in(tokens, at) => {}
                 Some(TokenKind::Number) => {
                     let is_negative = tokens.follows(at, "-")
                         && tokens.follows(at - 1, &format!("{COMPARISONS} ( , AND"));
@@ -257,6 +281,17 @@ impl Reader<'_> {
         found.moments.extend(months.filter_map(next_month_if_first));
         found
     }
+}
+
+/// A stand-in for NULL is chosen because the data never holds it. A date in mid-year is no such
+/// thing: it is the day that a report is for.
+fn is_stand_in(tokens: &Tokens, at: usize) -> bool {
+    let text = tokens.unquoted(at);
+    let is_day = moment(&text).is_some() && !text.contains("-01-01") && !text.contains("-12-31");
+    let is_typed_or_signed = tokens.follows(at, "- DATE TIMESTAMP TIMESTAMPTZ");
+    tokens.follows(at - usize::from(is_typed_or_signed), ",")
+        && tokens.parent(at).is_some_and(|open| tokens.follows(open, "COALESCE IFNULL NVL"))
+        && !is_day
 }
 
 /// Reads a date, a time, or the `2026-01` that a month is matched by.

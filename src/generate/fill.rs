@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use fastrand::Rng;
 
-use super::domain::{ColumnValues, Domain};
-use crate::engine::{Link, Schema, key_text};
+use super::domain::{ColumnValues, Domain, Role};
+use crate::engine::{Link, Schema, TableDef, key_text};
 use crate::sql::Flavor;
 use crate::value::{Database, Row, Value};
 
@@ -18,6 +18,10 @@ pub struct Palette {
     pub links: Vec<Link>,
     /// A few visible rows of each table, to copy from.
     pub samples: Database,
+    /// For each column, whether the solution names it.
+    pub is_read: Vec<Vec<bool>>,
+    /// The lab's lengths of time, in microseconds.
+    pub intervals: Vec<i64>,
 }
 
 /// The character of one database.
@@ -37,8 +41,14 @@ pub struct Filler<'a> {
     keys_overflow: bool,
 }
 
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.u32(..choices.len() as u32) as usize]
+}
+
+/// Each of a row's unique keys that holds no NULL, with its index.
+pub fn unique_keys(table: &TableDef, row: &Row) -> Vec<(usize, String)> {
+    let keys = table.unique.iter().enumerate();
+    keys.filter_map(|(at, key)| Some((at, key_text(row, key)?))).collect()
 }
 
 fn sample(rng: &mut Rng, from: &[usize], count: usize) -> Vec<usize> {
@@ -115,6 +125,17 @@ impl<'a> Filler<'a> {
         }
     }
 
+    /// Keeps to one or two values of each key, so that even a few rows meet.
+    pub fn narrowed(mut self) -> Self {
+        for (pool, domain) in self.pools.iter_mut().zip(&self.palette.domains) {
+            if domain.role == Role::Key {
+                let count = pick(self.rng, &[1, 1, 2]);
+                *pool = sample(self.rng, pool, count);
+            }
+        }
+        self
+    }
+
     /// Adds rows to a table until it has `size`, or no more will fit its keys.
     pub fn fill(
         &mut self,
@@ -124,12 +145,7 @@ impl<'a> Filler<'a> {
         lean_on_samples: bool,
     ) {
         let keys = &self.schema.tables[table].unique;
-        let key_of = |row: &Row| -> Vec<_> {
-            keys.iter()
-                .enumerate()
-                .filter_map(|(at, key)| Some((at, key_text(row, key)?)))
-                .collect()
-        };
+        let key_of = |row: &Row| unique_keys(&self.schema.tables[table], row);
         let mut taken: HashSet<_> = database.0[table].iter().flat_map(key_of).collect();
         for _ in database.0[table].len()..size {
             let Some(mut row) = self.row(database, table, lean_on_samples) else { continue };

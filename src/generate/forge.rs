@@ -7,6 +7,8 @@ use fastrand::Rng;
 use super::domain::domains;
 use super::facts::Facts;
 use super::fill::{Filler, Palette};
+use super::mosaic::Mosaic;
+use super::nudge::Nudger;
 use super::shrink::without_orphans;
 use crate::engine::{Access, Sandbox, Scan, Schema, Script, SqlError, TableDef, World};
 use crate::lesson::{Dataset, Fault};
@@ -16,6 +18,19 @@ use crate::value::{Database, Row, Table, Value};
 const SIZES: [usize; 8] = [12, 6, 16, 9, 4, 20, 12, 3];
 const FILL_ROUNDS: usize = 3;
 const PRUNE_ROUNDS: usize = 12;
+/// Enough for each piece of a mosaic to have keys of its own.
+const SPARE_VALUES: usize = 60;
+const MOST_MODEL_ROWS: usize = 30;
+
+/// How a database is made.
+#[derive(Clone, Copy)]
+pub enum Recipe {
+    Random,
+    /// Many small pieces, up to this many rows in a table.
+    Mosaic(usize),
+    /// A mosaic in which one column's times are later than all others.
+    Lopsided(usize),
+}
 
 pub struct Forge {
     /// The lab's tables, and any others that its dataset's rules tie them to.
@@ -33,6 +48,8 @@ pub struct Forge {
     made: usize,
     /// Small databases on which the solution does something, to grow larger ones from.
     seeds: Vec<Database>,
+    /// Further small databases for mosaics to vary: the visible rows, and some that catch a mutant.
+    models: Vec<Database>,
     /// Why the latest database could not be made.
     pub last_problem: Option<String>,
 }
@@ -78,17 +95,34 @@ impl Forge {
         let facts = Facts::gather(&schema, texts);
         let largest_threshold = facts.thresholds.last().copied().unwrap_or(0);
         let visible = schema.take_from(&whole.schema, &whole.visible);
-        let (domains, columns) = domains(&schema, &visible, &facts, 40.max(3 * largest_threshold));
+        let (domains, columns) =
+            domains(&schema, &visible, &facts, SPARE_VALUES.max(3 * largest_threshold));
         let samples = Database(
             visible.0.iter().map(|rows| rows.iter().take(50).cloned().collect()).collect(),
         );
+        let words = Tokens::new(solution, schema.flavor);
+        let read =
+            |table: &TableDef| table.columns.iter().map(|it| words.mentions(&it.name)).collect();
+        let is_read = schema.tables.iter().map(read).collect();
+        let intervals = facts.intervals.into_iter().collect();
+        let models = Vec::from_iter(
+            Some(visible).filter(|it| (1..=MOST_MODEL_ROWS).contains(&it.row_count())),
+        );
         let mut forge = Self {
-            palette: Palette { domains, columns, links: schema.links(), samples },
+            palette: Palette {
+                domains,
+                columns,
+                links: schema.links(),
+                samples,
+                is_read,
+                intervals,
+            },
             repair: repair.transpose().map_err(broken)?,
             row_checks: Vec::new(),
             rng: Rng::with_seed(seed),
             made: 0,
             seeds: vec![],
+            models,
             last_problem: None,
             schema,
             lab_schema,
@@ -159,8 +193,23 @@ impl Forge {
 
     /// Makes later databases denser in rows like these, which get past the solution's filters.
     pub fn add_seed(&mut self, database: &Database) {
-        self.seeds
-            .push(without_orphans(&self.schema, self.schema.take_from(&self.lab_schema, database)));
+        self.seeds.push(self.widened(database));
+    }
+
+    /// Gives mosaics some rows to vary.
+    pub fn add_model(&mut self, database: &Database) {
+        if database.row_count() <= MOST_MODEL_ROWS {
+            self.models.push(self.widened(database));
+        }
+    }
+
+    /// A database of the lab's tables, with the forge's further tables empty.
+    fn widened(&self, database: &Database) -> Database {
+        without_orphans(&self.schema, self.schema.take_from(&self.lab_schema, database))
+    }
+
+    pub fn model_count(&self) -> usize {
+        self.models.len()
     }
 
     pub fn seed_count(&self) -> usize {
@@ -173,7 +222,20 @@ impl Forge {
     }
 
     /// The next database, unless this attempt could not be made legal.
-    pub fn next(&mut self, sandbox: &mut Sandbox) -> Option<Database> {
+    pub fn next(&mut self, recipe: Recipe, sandbox: &mut Sandbox) -> Option<Database> {
+        let database = match recipe {
+            Recipe::Random => self.random(sandbox),
+            Recipe::Mosaic(size) => self.mosaic(size, false, sandbox),
+            Recipe::Lopsided(size) => self.mosaic(size, true, sandbox),
+        };
+        let mut workshop = self.workshop.take();
+        let legal = self.make_legal(database, workshop.as_mut().unwrap_or(sandbox));
+        self.workshop = workshop;
+        let database = legal.map_err(|error| self.last_problem = Some(error.message)).ok()?;
+        Some(self.lab_schema.take_from(&self.schema, &database))
+    }
+
+    fn random(&mut self, sandbox: &mut Sandbox) -> Database {
         let sizes = self.sizes();
         self.made += 1;
         let seed = self.seeds.get(self.rng.u32(..2 * self.seeds.len() as u32 + 1) as usize);
@@ -181,30 +243,31 @@ impl Forge {
         let mut filler =
             Filler::new(&self.schema, &self.palette, &mut self.rng, &database, self.made);
         for (table, &size) in sizes.iter().enumerate() {
-            let definition = &self.schema.tables[table];
             let checks = &self.row_checks[table];
             for round in 0..if checks.is_empty() { 1 } else { FILL_ROUNDS } {
                 let is_starved = round > 0 && database.0[table].len() <= size / 8;
                 filler.fill(&mut database, table, size, is_starved);
-                let all: Vec<_> = (0..definition.columns.len()).collect();
-                let condition = format!("({})", checks.join(") AND ("));
-                let bad = if checks.is_empty() {
-                    vec![]
-                } else {
-                    refused(sandbox, definition, &all, &database.0[table], &condition)
-                };
-                bad.iter().rev().for_each(|&at| drop(database.0[table].remove(at)));
+                keep_allowed(sandbox, &self.schema.tables[table], checks, &mut database.0[table]);
                 database = without_orphans(&self.schema, database);
                 if 3 * database.0[table].len() >= 2 * size {
                     break;
                 }
             }
         }
-        let mut workshop = self.workshop.take();
-        let legal = self.make_legal(database, workshop.as_mut().unwrap_or(sandbox));
-        self.workshop = workshop;
-        let database = legal.map_err(|error| self.last_problem = Some(error.message)).ok()?;
-        Some(self.lab_schema.take_from(&self.schema, &database))
+        database
+    }
+
+    fn mosaic(&mut self, size: usize, is_lopsided: bool, sandbox: &mut Sandbox) -> Database {
+        let Self { schema, palette, rng, .. } = self;
+        let models = [&self.seeds[..], &self.models].concat();
+        let mut database = Mosaic::new(schema, palette, rng).assemble(models, size);
+        if is_lopsided {
+            Nudger { schema, palette, rng, piece: &mut database }.put_ahead();
+        }
+        for (table, rows) in database.0.iter_mut().enumerate() {
+            keep_allowed(sandbox, &schema.tables[table], &self.row_checks[table], rows);
+        }
+        without_orphans(schema, database)
     }
 
     /// First no rows, then one row each, then each table empty in turn, then anything.
@@ -331,6 +394,16 @@ fn entangled(whole: &Schema, lab: &Schema, rules: &[String]) -> Schema {
         schema = whole.cut_down(touching.flatten().chain(&kept).copied().collect());
         if schema.tables.len() == kept.len() {
             return schema;
+        }
+    }
+}
+
+fn keep_allowed(sandbox: &mut Sandbox, table: &TableDef, checks: &[String], rows: &mut Vec<Row>) {
+    if !checks.is_empty() {
+        let columns: Vec<_> = (0..table.columns.len()).collect();
+        let condition = format!("({})", checks.join(") AND ("));
+        for at in refused(sandbox, table, &columns, rows, &condition).into_iter().rev() {
+            rows.remove(at);
         }
     }
 }

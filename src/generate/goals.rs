@@ -1,52 +1,82 @@
-//! Variants of the solution that each ignore one awkward kind of row, at one place where it is read.
+//! Variants of the solution that each mishandle one awkward kind of row.
 //!
 //! A database that tells such a variant from the solution is one on which those rows matter, and so
 //! is worth keeping for the wrong answers that mishandle them. Many variants are equivalent to the
 //! solution, so unlike mutants they say nothing about a lab's strength.
 
-use crate::engine::Schema;
-use crate::sql::{Flavor, Tokens, identifier};
+use crate::engine::{Schema, TableDef};
+use crate::sql::{Flavor, Span, Tokens, identifier};
+
+type Edit = (Span, String);
 
 pub fn goals(solution: &str, schema: &Schema) -> Vec<String> {
     let tokens = Tokens::new(solution, schema.flavor);
-    let mut goals = Vec::new();
-    for at in tokens.all().filter(|&at| {
-        tokens.follows(at, "FROM JOIN USING ,")
-            && !tokens.follows(at - 1, "DELETE")
-            && !tokens.is(at + 1, ".")
-    }) {
-        let Some(table) =
-            tokens.name(at).and_then(|name| schema.position(&name)).map(|at| &schema.tables[at])
-        else {
-            continue;
-        };
-        let name = identifier(&table.name);
-        let mut sources = Vec::from_iter(
-            table.unique.is_empty().then(|| format!("SELECT DISTINCT * FROM {name}")),
-        );
-        for column in table.columns.iter().filter(|column| tokens.mentions(&column.name)) {
-            let rows = format!("SELECT * FROM {name} WHERE");
-            let column_name = identifier(&column.name);
-            sources.extend((!column.not_null).then(|| format!("{rows} {column_name} IS NOT NULL")));
-            // Each goal costs a run on every database tried, which only SQLite can spare for these.
-            if column.kind.is_number() && schema.flavor == Flavor::Sqlite {
-                sources.extend(
-                    ["<> 0", ">= 0"].map(|test| {
-                        format!("{rows} {column_name} {test} OR {column_name} IS NULL")
-                    }),
-                );
-            }
-        }
-        let alias = if tokens.is(at + 1, "AS") || tokens.column_name(at + 1).is_some() {
-            ""
-        } else {
-            &name
-        };
-        goals.extend(
-            sources
-                .iter()
-                .map(|source| tokens.rewrite(&[(at..at + 1, &format!("({source}) {alias}"))])),
-        );
+    let kinds = [careless_updates, careless_sums, ignored_rows];
+    let edits = kinds.iter().flat_map(|kind| tokens.all().flat_map(|at| kind(&tokens, at, schema)));
+    edits.map(|edit| tokens.rewrite(&[edit])).collect()
+}
+
+/// Where a table is read, leaves out its repeated rows, or those with an awkward value in a column.
+fn ignored_rows(tokens: &Tokens, at: usize, schema: &Schema) -> Vec<Edit> {
+    let is_read = tokens.follows(at, "FROM JOIN USING ,")
+        && !tokens.follows(at - 1, "DELETE")
+        && !tokens.is(at + 1, ".");
+    let Some(table) = table_at(tokens, at, schema).filter(|_| is_read) else { return vec![] };
+    let name = identifier(&table.name);
+    let mut sources = Vec::new();
+    if table.unique.is_empty() {
+        sources.push(format!("SELECT DISTINCT * FROM {name}"));
     }
-    goals
+    for column in table.columns.iter().filter(|column| tokens.mentions(&column.name)) {
+        let rows = format!("SELECT * FROM {name} WHERE");
+        let cell = identifier(&column.name);
+        if !column.not_null {
+            sources.push(format!("{rows} {cell} IS NOT NULL"));
+        }
+        // Each goal costs a run on every database tried, which only SQLite can spare for these.
+        if column.kind.is_number() && schema.flavor == Flavor::Sqlite {
+            sources
+                .extend(["<> 0", ">= 0"].map(|it| format!("{rows} {cell} {it} OR {cell} IS NULL")));
+        }
+    }
+    let alias = if tokens.alias(at) == at { name.as_str() } else { "" };
+    sources.iter().map(|source| (at..at + 1, format!("({source}) {alias}"))).collect()
+}
+
+/// Where a stored row is updated, keeps its value when the new one is NULL.
+fn careless_updates(tokens: &Tokens, at: usize, schema: &Schema) -> Vec<Edit> {
+    if !tokens.is(at, "SET") {
+        return vec![];
+    }
+    let names_target = |at: &usize| tokens.follows(*at, "INTO UPDATE");
+    let target = (0..at)
+        .rev()
+        .filter(names_target)
+        .find_map(|at| Some((table_at(tokens, at, schema)?, tokens.text(tokens.alias(at)))));
+    let Some((table, alias)) = target else { return vec![] };
+    let keep_old = |item: Span| {
+        let column = &table.columns[table.position(&tokens.name(item.start)?)?];
+        let value = item.start + 2..item.end;
+        let kept = format!(
+            "COALESCE({}, {alias}.{})",
+            tokens.source(value.clone()),
+            tokens.text(item.start)
+        );
+        (!column.not_null).then_some((value, kept))
+    };
+    tokens.split(tokens.clause(at + 1), ",").into_iter().filter_map(keep_old).collect()
+}
+
+/// Gets a sum of zero wrong.
+fn careless_sums(tokens: &Tokens, at: usize, _: &Schema) -> Vec<Edit> {
+    let call = at..tokens.closer(at + 1) + 1;
+    if !tokens.is_call(at, "SUM") || tokens.is_any(call.end, "OVER FILTER") {
+        return vec![];
+    }
+    let sum = tokens.source(call.clone());
+    vec![(call, format!("CASE WHEN {sum} = 0 THEN 1 ELSE {sum} END"))]
+}
+
+fn table_at<'a>(tokens: &Tokens, at: usize, schema: &'a Schema) -> Option<&'a TableDef> {
+    Some(&schema.tables[schema.position(&tokens.name(at)?)?])
 }

@@ -5,13 +5,15 @@ mod facts;
 mod fill;
 mod forge;
 mod goals;
+mod mosaic;
 mod mutants;
+mod nudge;
 mod probes;
 mod shrink;
 mod texts;
 
-pub use forge::{Forge, is_legal};
+pub use forge::{Forge, Recipe, is_legal};
 pub use goals::goals;
 pub use mutants::mutants;
 pub use probes::{Doubt, Probe, probes};
-pub use shrink::shrink;
+pub use shrink::{shrink, smallest};

@@ -164,6 +164,11 @@ impl Mutator<'_> {
             && let Some(first) = tokens.split(arguments.clone(), ",").first()
         {
             self.replace(at..after, &format!("({})", tokens.source(first.clone())));
+        } else if tokens.is_call(at, "GREATEST LEAST MAX MIN") {
+            let values = tokens.split(arguments, ",");
+            for value in values.iter().filter(|_| values.len() > 1) {
+                self.replace(at..after, &format!("({})", tokens.source(value.clone())));
+            }
         } else if tokens.is_phrase(at, "COUNT ( * )") {
             let columns =
                 schema.tables.iter().flat_map(|table| &table.columns).filter(|it| !it.not_null);
@@ -224,10 +229,10 @@ impl Mutator<'_> {
             (Some(TokenKind::Number), ..)
                 if tokens.follows(at, "SELECT BY") || self.is_in_type(at) => {}
             (Some(TokenKind::Number | TokenKind::String), Ok(number), _) => {
-                self.replace(
-                    at..at + 1,
-                    &tokens.text(at).replacen(digits, &(u64::from(number) + 1).to_string(), 1),
-                );
+                for other in [number.checked_add(1), number.checked_sub(1)].into_iter().flatten() {
+                    let text = tokens.text(at).replacen(digits, &other.to_string(), 1);
+                    self.replace(at..at + 1, &text);
+                }
             }
             (Some(TokenKind::String), _, Some(Value::Date(day))) => {
                 self.replace(at..at + 1, &Value::Date(day - 1).literal());
@@ -281,11 +286,25 @@ impl Mutator<'_> {
         }
         let list = tokens.clause(start);
         let items = tokens.split(list.clone(), ",");
-        let picks_rows = tokens.is_any(list.end, "LIMIT FETCH")
-            || tokens.find(tokens.level(at), "DISTINCT ON").is_some();
+        let distinct_on = tokens.find(tokens.level(at), "DISTINCT ON");
+        let picks_rows = tokens.is_any(list.end, "LIMIT FETCH") || distinct_on.is_some();
         match tokens.text(at).to_uppercase().as_str() {
             "ORDER" if tokens.parent(at).is_none() && rules.order_by.is_empty() && !picks_rows => {}
             "ORDER" => {
+                // The DISTINCT ON columns come first by rule, and do not choose among rows.
+                let is_sorted_output = tokens.parent(at).is_none() && !rules.order_by.is_empty();
+                let fixed = distinct_on.filter(|_| !is_sorted_output).map_or(0, |on| {
+                    tokens
+                        .split(tokens.inside(on + 2), ",")
+                        .len()
+                        .min(items.len().saturating_sub(1))
+                });
+                if let [.., before, only] = &items[fixed.saturating_sub(1)..]
+                    && items.len() == fixed + 1
+                {
+                    self.replace(before.end..only.end, "");
+                }
+                let items = items[fixed..].to_vec();
                 self.drop_each(&items);
                 for item in items {
                     let end = tokens.find(item.clone(), "NULLS").unwrap_or(item.end);

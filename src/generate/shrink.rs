@@ -59,6 +59,17 @@ pub fn shrink(
     done
 }
 
+/// The fewest rows of a database for which something still holds.
+pub fn smallest(
+    schema: &Schema,
+    database: &Database,
+    mut holds: impl FnMut(&Database) -> bool,
+) -> Database {
+    let still_fail = |rows: &Database, _: &[usize]| Vec::from_iter(holds(rows).then_some(0));
+    let mut ends = shrink(schema, database, vec![0], still_fail);
+    ends.pop().map_or_else(|| database.clone(), |(rows, _)| rows)
+}
+
 /// The database without some rows, counted across its tables.
 fn without(database: &Database, removed: Range<usize>) -> Database {
     let mut index = 0..;

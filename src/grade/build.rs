@@ -9,7 +9,7 @@ use super::select::{Strength, select};
 use super::suite::{Expected, KnownMistake, Origin, Spec, Suite, Trial};
 use super::{Finding, Grade, Grader};
 use crate::engine::{Scan, World};
-use crate::generate::{Doubt, Forge, is_legal, probes, shrink};
+use crate::generate::{Doubt, Forge, is_legal, probes, smallest};
 use crate::lesson::{Fault, Lab, LabKind, RowSource, Snippet, Spot, sheet};
 use crate::value::{Database, Table};
 
@@ -354,19 +354,12 @@ impl Builder<'_> {
         }
         self.reported.push(unfit.doubt());
         let judge = &mut *self.judge;
-        let smallest = shrink(&judge.spec.schema.clone(), database, vec![0], |candidate, all| {
-            let persists = judge
-                .sure_reference(candidate, scan)
-                .is_err_and(|other| other.doubt() == unfit.doubt());
-            if persists && is_legal(&mut judge.sandbox, &judge.spec.assume, candidate) {
-                all.to_vec()
-            } else {
-                vec![]
-            }
+        let fewest = smallest(&judge.spec.schema.clone(), database, |rows| {
+            judge.sure_reference(rows, scan).is_err_and(|other| other.doubt() == unfit.doubt())
+                && is_legal(&mut judge.sandbox, &judge.spec.assume, rows)
         });
-        let smallest = smallest.first().map_or(database, |(smallest, _)| smallest);
-        let mut fault = self.describe(solution, data, smallest, scan, unfit);
-        fault.message += &format!("\n{}", self.judge.spec.schema.inserts(smallest).trim_end());
+        let mut fault = self.describe(solution, data, &fewest, scan, unfit);
+        fault.message += &format!("\n{}", self.judge.spec.schema.inserts(&fewest).trim_end());
         let only_errs = matches!(unfit, Unfit::SolutionFails(conduct) if conduct.error.is_some())
             && !is_written;
         let list = if only_errs || unfit.doubt() == Some(Doubt::Rounding) {

@@ -12,6 +12,8 @@ const BY_MESSAGE: &[(&str, &str)] = &[
     ("\"overlaps\"", "DuckDB has no OVERLAPS. Compare the starts and ends."),
     ("name daterange", "DuckDB has no range types. Compare the starts and ends."),
     ("name tsrange", "DuckDB has no range types. Compare the starts and ends."),
+    ("invalid date field format", "Write a date as '2026-01-27'."),
+    ("to interval", "Write an interval as '30 minutes'."),
     ("name make_interval", "Multiply: n * INTERVAL '1 day'."),
     ("\"savepoint\"", "DuckDB has no savepoints. Use one transaction."),
     ("\"column1\"", "Name the columns of VALUES: (VALUES ...) AS v (a, b)."),
@@ -83,7 +85,9 @@ pub fn error_findings(error: &SqlError, answer: &str, schema: &Schema) -> Vec<Fi
     if code == Code::SqlError
         && let Some((advice, at)) = advice(&message, error.offset, answer, schema)
     {
-        message = format!("{}. {}", message.trim_end_matches(['.', '!']), advice.trim())
+        // The engine's own guess at a name would only distract from the advice.
+        let cause = message.split(" Did you mean").next().unwrap_or_default();
+        message = format!("{}. {}", cause.trim_end_matches(['.', '!']), advice.trim())
             .trim_end()
             .to_owned();
         offset = at.or(offset);

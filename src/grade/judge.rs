@@ -17,8 +17,9 @@ pub const SMALL_ROWS: usize = 1_000;
 #[derive(Clone)]
 pub struct Entry {
     pub script: Script,
-    /// For each statement, queries that find a row which PostgreSQL would refuse to change twice.
-    pub double_touch: Vec<Vec<String>>,
+    /// Queries that find a row which PostgreSQL would refuse to change twice, for each write of
+    /// each statement.
+    pub double_touch: Vec<Vec<Vec<String>>>,
 }
 
 /// A rule that a load breaks, whatever rows it leaves.

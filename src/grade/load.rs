@@ -77,11 +77,12 @@ impl Judge {
     ) -> Result<(), SqlError> {
         let script = &entry.script;
         for (index, statement) in script.statements.iter().enumerate() {
-            let mut probes = entry.double_touch.get(index).into_iter().flatten();
-            let twice = probes.find_map(|probe| self.sandbox.run_for(script, probe).ok());
-            conduct
-                .breaches
-                .extend(twice.filter(|key| !key.rows.is_empty()).map(Breach::DoubleTouch));
+            for probes in entry.double_touch.get(index).into_iter().flatten() {
+                let twice =
+                    probes.iter().find_map(|probe| self.sandbox.run_for(script, probe).ok());
+                let twice = twice.filter(|key| !key.rows.is_empty());
+                conduct.breaches.extend(twice.map(Breach::DoubleTouch));
+            }
             self.sandbox.step(script, index)?;
             let is_stop = statement.verb != Verb::Read && index + 1 < script.statements.len();
             if let Some(stops) =

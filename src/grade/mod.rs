@@ -1,5 +1,6 @@
 //! An answer in, a verdict out. Nothing here touches a terminal or a file.
 
+mod budget;
 mod build;
 mod diff;
 mod explain;

@@ -2,15 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::budget::Budget;
 use super::judge::{Entry, Judge, Retry, SMALL_ROWS, Unfit, same_tables};
 use super::suite::{Expected, Origin, Trial};
 use crate::engine::Scan;
-use crate::generate::{Forge, goals, mutants, shrink};
+use crate::generate::{Forge, goals, mutants, smallest};
 use crate::lesson::Mistake;
 use crate::sql::Flavor;
-use crate::value::{Database, Table};
+use crate::value::{Database, Pairing, Table, pair_rows};
 
 const MOST_GOALS: usize = 40;
+const TURNS_FOR_AN_UPDATE: usize = 4;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Strength {
@@ -18,16 +20,6 @@ pub struct Strength {
     /// The mutants that no database tells from the solution.
     pub survivors: Vec<String>,
     pub databases: usize,
-}
-
-struct Budget {
-    /// Kept for the errors that nobody predicted.
-    varied: usize,
-    /// Tried in all, while some known wrong answer is still uncaught.
-    tried: usize,
-    /// Tried before the goals that remain are taken to be out of reach.
-    tried_for_goals: usize,
-    seeds: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,12 +52,8 @@ pub fn select(
     mut forge: Option<Forge>,
     mistakes: &[Mistake],
 ) -> Selection {
-    // A run costs a hundred times more on DuckDB, so there the databases are fewer.
-    let budget = match (judge.spec.schema.flavor, judge.is_load()) {
-        (Flavor::Sqlite, _) => Budget { varied: 80, tried: 250, tried_for_goals: 160, seeds: 3 },
-        (Flavor::DuckDb, false) => Budget { varied: 20, tried: 80, tried_for_goals: 24, seeds: 2 },
-        (Flavor::DuckDb, true) => Budget { varied: 16, tried: 48, tried_for_goals: 12, seeds: 1 },
-    };
+    let flavor = judge.spec.schema.flavor;
+    let budget = Budget::of(flavor, judge.spec.rules.kind);
     let mut selection = Selection::default();
     let mut alive = suspects(judge, mistakes, &trials[0].database);
     selection.strength.mutants = alive.iter().filter(|it| it.role == Role::Mutant).count();
@@ -84,9 +72,11 @@ pub fn select(
         else {
             break;
         };
-        let Some(database) = forge.next(&mut judge.sandbox) else { continue };
+        let is_edge = attempt < forge.edge_cases();
+        let recipe = budget.recipe(attempt.checked_sub(forge.edge_cases()), varied);
+        let Some(database) = forge.next(recipe, &mut judge.sandbox) else { continue };
         // DuckDB's rows are in random order already. SQLite's are in key order until reversed.
-        let scan = if judge.spec.schema.flavor == Flavor::Sqlite && attempt % 3 == 1 {
+        let scan = if flavor == Flavor::Sqlite && attempt % 3 == 1 {
             Scan::Reversed
         } else {
             Scan::Forward
@@ -96,17 +86,26 @@ pub fn select(
         else {
             continue;
         };
-        let is_edge = attempt < forge.edge_cases();
         let is_dull = is_dull(judge, &database, &output);
+        // A load's bugs are mostly in its updates, so its first seed waits a little for one.
+        let must_update = judge.is_load()
+            && forge.seed_count() == 0
+            && attempt < forge.edge_cases() + TURNS_FOR_AN_UPDATE;
         if !is_edge
             && forge.seed_count() < budget.seeds
-            && let Some(seed) = productive_core(judge, &database, &output)
+            && let Some(seed) = productive_core(judge, &database, &output, must_update)
         {
             forge.add_seed(&seed);
         }
         let trial =
             Trial { origin: Origin::Generated, database, scan, expected: Expected::Rows(output) };
         let caught = caught(judge, &alive, &trial);
+        if !is_edge
+            && forge.model_count() < budget.models
+            && let Some(last) = caught.iter().rposition(|is_caught| *is_caught)
+        {
+            forge.add_model(&catching_core(judge, &alive[last], &trial));
+        }
         // Some databases with nothing to return are needed, to catch an answer that returns too much.
         let is_wanted =
             varied < budget.varied && (!is_dull || dull < (attempt / 8).min(budget.varied));
@@ -145,7 +144,10 @@ fn suspects(judge: &mut Judge, mistakes: &[Mistake], visible: &Database) -> Vec<
         );
     }
     let admit = |(sql, role): (String, Role)| {
-        let entry = judge.admit(&sql).ok()?;
+        let mut entry = judge.admit(&sql).ok()?;
+        if role == Role::Goal {
+            entry.double_touch.clear();
+        }
         (role == Role::Mistake || judge.runs(&entry, visible)).then_some(Suspect { entry, role })
     };
     all.into_iter().filter_map(admit).collect()
@@ -154,32 +156,52 @@ fn suspects(judge: &mut Judge, mistakes: &[Mistake], visible: &Database) -> Vec<
 fn caught(judge: &mut Judge, suspects: &[Suspect], trial: &Trial) -> Vec<bool> {
     let Trial { database, scan, expected, .. } = trial;
     let is_caught = |suspect: &Suspect| {
-        let retry = Retry::IfRight(expected);
+        let retry =
+            if suspect.role == Role::Goal { Retry::Never } else { Retry::IfRight(expected) };
         let conduct = judge.observe_impatiently(&suspect.entry, database, *scan, retry);
         judge.is_wrong(&conduct, database, expected)
     };
     suspects.iter().map(is_caught).collect()
 }
 
+/// The fewest rows of a trial that catch a suspect. One change to them often catches its like.
+fn catching_core(judge: &mut Judge, suspect: &Suspect, trial: &Trial) -> Database {
+    smallest(&judge.spec.schema.clone(), &trial.database, |rows| {
+        judge.reference(rows, trial.scan, Retry::Never).is_ok_and(|output| {
+            let conduct = judge.observe_impatiently(&suspect.entry, rows, trial.scan, Retry::Never);
+            judge.is_wrong(&conduct, rows, &Expected::Rows(output))
+        })
+    })
+}
+
 /// The fewest rows of a database on which the solution does more than it does on none.
-fn productive_core(judge: &mut Judge, database: &Database, output: &[Table]) -> Option<Database> {
+fn productive_core(
+    judge: &mut Judge,
+    database: &Database,
+    output: &[Table],
+    must_update: bool,
+) -> Option<Database> {
     let idle =
         judge.reference(&Database::empty(database.0.len()), Scan::Forward, Retry::Never).ok()?;
     let is_productive = |judge: &Judge, rows: &Database, output: &[Table]| {
-        !is_dull(judge, rows, output) && !same_tables(output, &idle)
+        !is_dull(judge, rows, output)
+            && !same_tables(output, &idle)
+            && (!must_update || replaces_a_row(judge, rows, output))
     };
     if !is_productive(judge, database, output) {
         return None;
     }
-    let cores = shrink(&judge.spec.schema.clone(), database, vec![0], |rows, all| {
+    Some(smallest(&judge.spec.schema.clone(), database, |rows| {
         let output = judge.reference(rows, Scan::Forward, Retry::Never);
-        if output.is_ok_and(|output| is_productive(judge, rows, &output)) {
-            all.to_vec()
-        } else {
-            vec![]
-        }
-    });
-    cores.into_iter().next().map(|(core, _)| core)
+        output.is_ok_and(|output| is_productive(judge, rows, &output))
+    }))
+}
+
+fn replaces_a_row(judge: &Judge, database: &Database, output: &[Table]) -> bool {
+    judge.output(database, database).iter().zip(output).any(|(before, after)| {
+        let Pairing { left_only, right_only, .. } = pair_rows(&before.rows, &after.rows);
+        !left_only.is_empty() && !right_only.is_empty()
+    })
 }
 
 /// Whether a query returns nothing, or a load changes nothing.

@@ -172,6 +172,20 @@ impl<'a> Tokens<'a> {
         self.outer(self.level(at).start..at).filter(|&at| self.starts_clause(at)).last()
     }
 
+    pub fn select_list(&self, select: usize) -> Span {
+        let has_distinct_on = self.is_phrase(select + 1, "DISTINCT ON (");
+        self.clause(if has_distinct_on { self.closer(select + 3) + 1 } else { select + 1 })
+    }
+
+    /// The first row of values, or the select list, of an INSERT's source.
+    pub fn inserted_values(&self, source: usize) -> Option<Span> {
+        if self.is_phrase(source, "VALUES (") {
+            return Some(self.inside(source + 1));
+        }
+        let select = self.find(source..self.level(source).end, "SELECT")?;
+        self.is_any(source, "SELECT WITH").then(|| self.select_list(select))
+    }
+
     /// Splits at un-nested separators. The AND of a BETWEEN is not one.
     pub fn split(&self, span: Span, separators: &str) -> Vec<Span> {
         let mut parts = Vec::new();

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use chrono::DateTime;
 use serde::{Deserialize, Serialize};
 
-pub const MICROS_PER_DAY: i64 = 86_400_000_000;
+pub const MICROS_PER_SECOND: i64 = 1_000_000;
+pub const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
 
 /// One cell. `==` means identical; [`Value::same`] is the equality that grading uses.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ mod parse;
 mod table;
 pub mod text;
 
-pub use cell::{MICROS_PER_DAY, Value};
+pub use cell::{MICROS_PER_DAY, MICROS_PER_SECOND, Value};
 pub use compare::{Pairing, compare_rows, pair_rows, same_row, same_rows};
 pub use parse::{Kind, parse_moment, parse_number};
 pub use table::{Database, Row, Table};

@@ -79,6 +79,17 @@ fn a_pin_is_written_then_held_to() {
 }
 
 #[test]
+fn a_survivor_is_shown_where_it_differs() {
+    let padding = "id + id, ".repeat(12);
+    let lab =
+        format!("columns: positional, solution: 'SELECT {padding} id FROM t WHERE id IS NOT NULL'");
+    let place = Place::with_lab("sqlite", "schema: CREATE TABLE t (id INTEGER NOT NULL);", &lab);
+    let report = place.run("check l.yaml --format json").json();
+    let survivor = text(&report["labs"][0]["survivors"][0]);
+    assert!(survivor.starts_with("- …") && survivor.ends_with("WHERE 1 = 1"), "{survivor}");
+}
+
+#[test]
 fn a_lesson_cannot_reach_outside_its_folder() {
     let place = Place::new();
     place.write("secret.csv", "id,n\n1,1\n");

@@ -23,6 +23,14 @@ pub const SPELLINGS: &[(&str, &str)] = &[
     ("UPDATE t SET (a, b) = (SELECT s.a + 1, max(s.id) FROM t s WHERE s.id = t.id GROUP BY s.a); TABLE t", "1|3|1"),
     ("INSERT INTO t VALUES (1, 0, 0) ON CONFLICT ON CONSTRAINT t_pkey DO UPDATE SET b = 4; TABLE t", "1|2|4"),
     ("INSERT INTO t VALUES (1, 0, 0) ON CONFLICT (id) DO UPDATE SET b = CURRENT_DATE - CURRENT_TIMESTAMP::date; TABLE t", "1|2|0"),
+    ("INSERT INTO t SELECT id + 1, a FROM t ON CONFLICT DO NOTHING; INSERT INTO t VALUES (3); TABLE t", "1|2|NULL 2|2|NULL 3|NULL|NULL"),
+    ("SELECT x.id, x.a, count(*) FROM t y, t AS x GROUP BY 1 HAVING x.b IS NULL", "1|2|1"),
+    ("SELECT *, count(*) FROM t WHERE NOT EXISTS (SELECT FROM t WHERE b > 0) GROUP BY id", "1|2|NULL|1"),
+    ("WITH t (id, a) AS (VALUES (1, 1), (1, 2)) SELECT sum(a) FROM t GROUP BY id", "3"),
+    ("SELECT date_bin('15 minutes', TIMESTAMP '2026-01-19 00:00' + make_interval(hours => a, mins => 20), TIMESTAMP '2026-01-01')::time FROM t", "02:15:00"),
+    ("INSERT INTO t SELECT DISTINCT ON (a) 2, a FROM t ON CONFLICT DO NOTHING; TABLE t", "1|2|NULL 2|2|NULL"),
+    ("WITH u AS (UPDATE t SET a = 7 FROM t s WHERE s.id = t.id RETURNING t.id) INSERT INTO t SELECT u.id + 1, t.a, x.a FROM u, t JOIN t AS x USING (id); TABLE t ORDER BY id", "1|7|NULL 2|2|2"),
+    ("WITH d AS (DELETE FROM t), i AS (INSERT INTO t VALUES (5, 5, 5)) INSERT INTO t SELECT 9, sum(a), 0 FROM t WHERE EXISTS (SELECT FROM t WHERE id = 1); TABLE t ORDER BY id", "5|5|5 9|2|0"),
     ("CREATE TEMP TABLE u (LIKE t); INSERT INTO u (b) VALUES (1); TABLE u", "NULL|NULL|1"),
     ("BEGIN ISOLATION LEVEL SERIALIZABLE; LOCK TABLE t IN EXCLUSIVE MODE; CREATE TEMP TABLE u ON COMMIT DROP AS TABLE t; SELECT a FROM u FOR UPDATE; COMMIT", "2"),
 ];
@@ -79,6 +87,25 @@ fn comparing_rows_with_not_equal_misses_a_null() {
     let lab = format!("solution: '{}'", changed("IS DISTINCT FROM"));
     Place::with_lab("duckdb", &format!("dialect: postgres, schema: '{schema}'"), &lab)
         .expect("lab", &[("fail:missing_rows", &changed("<>"))]);
+}
+
+#[test]
+fn a_write_inside_a_with_runs_once_and_is_held_to_touching_each_row_once() {
+    let schema = "CREATE TABLE s (id INTEGER NOT NULL); CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER NOT NULL); \
+        CREATE TABLE seen (id INTEGER PRIMARY KEY, n INTEGER NOT NULL);";
+    let count = "INSERT INTO t SELECT id, count(*) FROM s GROUP BY id ON CONFLICT (id) DO UPDATE SET n = t.n + excluded.n";
+    let mark = |ids: &str| {
+        format!("INSERT INTO seen SELECT {ids}, 1 FROM s ON CONFLICT (id) DO UPDATE SET n = 1")
+    };
+    let (once, twice) = (mark("DISTINCT id"), mark("id"));
+    let lab = format!("kind: load, replay: false, writes: [t, seen], solution: '{count}; {once}'");
+    Place::with_lab("duckdb", &format!("dialect: postgres, schema: '{schema}'"), &lab).expect(
+        "lab",
+        &[
+            ("pass", &format!("WITH c AS ({count}) {once}")),
+            ("fail:duplicate_key", &format!("WITH m AS ({twice}) {count}")),
+        ],
+    );
 }
 
 #[test]

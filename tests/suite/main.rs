@@ -5,6 +5,7 @@ mod batch;
 mod curriculum;
 mod data_files;
 mod dialect;
+mod generation;
 mod grading;
 mod limits;
 mod postgres;

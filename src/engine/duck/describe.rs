@@ -21,11 +21,9 @@ pub fn schema(engine: &mut Duck, script: &[Statement]) -> Result<Schema, SqlErro
         script.iter().map(|statement| &statement.sql).filter(creates).cloned().collect()
     };
     let mut schema = Schema {
-        flavor: Flavor::DuckDb,
-        dialect: engine.dialect,
-        tables: vec![],
         prelude: creating("SEQUENCE TYPE MACRO FUNCTION"),
         extras: creating("INDEX VIEW"),
+        ..Schema::empty(Flavor::DuckDb, engine.schema.dialect)
     };
     let columns = engine.run(COLUMNS, OWN)?.rows;
     let constraints = engine.run(CONSTRAINTS, OWN)?.rows;

@@ -4,13 +4,13 @@ mod vector;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 use std::time::Duration;
 
 use handles::{Connection, Instance, Prepared, StatementType};
 
 use super::postgres::Translation;
 use super::{Access, Caller, Effort, Engine, ErrorKind, OWN, Schema, SqlError};
-use crate::lesson::Dialect;
 use crate::sql::{self, Flavor, Statement, Tokens, Verb};
 use crate::value::{Row, Table};
 
@@ -50,7 +50,7 @@ pub struct Duck {
     // Declared first, so that connections close before their instance.
     sessions: HashMap<u64, Session>,
     instance: Instance,
-    dialect: Option<Dialect>,
+    schema: Arc<Schema>,
     effort: Effort,
 }
 
@@ -58,7 +58,7 @@ pub struct Duck {
 struct Session {
     plans: HashMap<String, Plan>,
     connection: Connection,
-    dialect: Option<Dialect>,
+    schema: Arc<Schema>,
     in_transaction: bool,
     optimising: Option<bool>,
 }
@@ -78,14 +78,14 @@ struct Plan {
 }
 
 impl Duck {
-    pub fn open(dialect: Option<Dialect>) -> Result<Self, SqlError> {
+    pub fn open(schema: Arc<Schema>) -> Result<Self, SqlError> {
         let instance = Instance::open(SETTINGS)?;
         let setup = instance.connect()?;
-        if dialect.is_some() {
+        if schema.dialect.is_some() {
             setup.batch(POSTGRES)?;
         }
         setup.batch(GUARDS)?;
-        Ok(Self { sessions: HashMap::new(), instance, dialect, effort: Effort::default() })
+        Ok(Self { sessions: HashMap::new(), instance, schema, effort: Effort::default() })
     }
 
     fn session(&mut self, caller: Caller) -> Result<&mut Session, SqlError> {
@@ -100,7 +100,7 @@ impl Duck {
                 new.insert(Session {
                     plans: HashMap::new(),
                     connection,
-                    dialect: self.dialect,
+                    schema: self.schema.clone(),
                     in_transaction: false,
                     optimising: None,
                 })
@@ -110,7 +110,7 @@ impl Duck {
 }
 
 impl Plan {
-    fn new(sql: &str, dialect: Option<Dialect>) -> Result<Self, SqlError> {
+    fn new(sql: &str, schema: &Schema) -> Result<Self, SqlError> {
         let tokens = Tokens::new(sql, Flavor::DuckDb);
         for at in tokens.all().filter(|&at| tokens.is(at + 1, "(")) {
             let name = tokens.unquoted(at).to_lowercase();
@@ -128,7 +128,11 @@ impl Plan {
             .map(|at| tokens.split(tokens.clause(at + 1), ",").len().saturating_sub(1))
             .sum();
         Ok(Self {
-            text: if dialect.is_some() { Translation::of(sql) } else { Translation::verbatim(sql) },
+            text: if schema.dialect.is_some() {
+                Translation::of(sql)
+            } else {
+                Translation::verbatim(sql)
+            },
             prepared: None,
             verb: sql::split(sql, Flavor::DuckDb).first().map_or(Verb::Unknown, |it| it.verb),
             is_recursive: tokens.mentions("RECURSIVE"),
@@ -146,7 +150,7 @@ impl Session {
     fn run(&mut self, sql: &str, access: Access, effort: Effort) -> Result<Table, SqlError> {
         let (key, mut plan) = match self.plans.remove_entry(sql) {
             Some(known) => known,
-            None => (sql.to_owned(), Plan::new(sql, self.dialect)?),
+            None => (sql.to_owned(), Plan::new(sql, &self.schema)?),
         };
         if plan.text.sql.is_empty() {
             return Ok(Table::default());
@@ -193,7 +197,12 @@ impl Session {
             if let Some(prepared) = plan.prepared.as_ref().filter(|_| !optimise) {
                 return prepared.execute();
             }
-            let prepared = self.connection.prepare(&plan.text.sql)?;
+            let prepared = match self.connection.prepare(&plan.text.sql) {
+                Err(_) if self.schema.dialect.is_some() && plan.text.spell_out(&self.schema) => {
+                    self.connection.prepare(&plan.text.sql)
+                }
+                first_try => first_try,
+            }?;
             let is_allowed = match prepared.statement_type() {
                 StatementType::Read => true,
                 StatementType::Write => access != Access::Read,
@@ -254,7 +263,7 @@ impl Engine for Duck {
             ATTACH ':memory:' AS memory; USE memory; DETACH spare";
         if self.instance.connect().and_then(|connection| connection.batch(swap)).is_err() {
             // After an internal error DuckDB refuses everything until it is opened again.
-            *self = Self { effort: self.effort, ..Self::open(self.dialect)? };
+            *self = Self { effort: self.effort, ..Self::open(self.schema.clone())? };
         }
         Ok(())
     }

@@ -1,11 +1,17 @@
 //! PostgreSQL refuses an upsert or MERGE that would change one row twice. DuckDB picks a row.
 
+use super::writing_ctes::separate_writes;
 use crate::engine::Schema;
 use crate::sql::{Flavor, Span, Tokens, identifiers};
 
-/// Queries that return the key of a row which the statement would change twice. The first of them
-/// that runs decides.
-pub fn double_touch_probes(sql: &str, schema: &Schema) -> Vec<String> {
+/// For each write of a statement, queries that return the key of a row which it would change twice.
+/// The first of them that runs decides. None of them writes.
+pub fn double_touch_probes(sql: &str, schema: &Schema) -> Vec<Vec<String>> {
+    let writes = separate_writes(&Tokens::new(sql, Flavor::DuckDb));
+    writes.iter().map(|write| probes(write, schema)).collect()
+}
+
+fn probes(sql: &str, schema: &Schema) -> Vec<String> {
     let tokens = Tokens::new(sql, Flavor::DuckDb);
     let probes =
         match (tokens.find(tokens.all(), "INSERT INTO"), tokens.find(tokens.all(), "MERGE INTO")) {

@@ -1,8 +1,10 @@
 //! Where DuckDB differs from PostgreSQL in ways that would change a verdict.
 
 mod double_touch;
+mod implied;
 mod spellings;
 mod translation;
+mod writing_ctes;
 
 pub use double_touch::double_touch_probes;
 pub(super) use translation::Translation;

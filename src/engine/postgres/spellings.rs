@@ -2,15 +2,19 @@
 //!
 //! Each rule looks at one token and may replace some from there on. None matches its own output.
 
+use super::writing_ctes::read_as_before;
 use crate::sql::{Span, TokenKind, Tokens};
 use crate::value::Value;
 
-type Edit = Option<(Span, String)>;
+pub type Edit = Option<(Span, String)>;
 
-const RULES: [fn(&Tokens, usize) -> Edit; 10] = [
+const RULES: [fn(&Tokens, usize) -> Edit; 13] = [
+    read_as_before,
     bare_numeric,
     other_name,
     date_format,
+    named_interval,
+    empty_select_list,
     series_bounds,
     series_in_select_list,
     row_comparison,
@@ -63,6 +67,7 @@ fn other_name(tokens: &Tokens, at: usize) -> Edit {
     let name = match () {
         () if tokens.follows(at, "MACRO FUNCTION") => return None,
         () if tokens.is_call(at, "btrim") => "trim",
+        () if tokens.is_call(at, "date_bin") => "time_bucket",
         () if tokens.is_call(at, "every") => "bool_and",
         () if tokens.is(at, "CURRENT_TIMESTAMP") && is_in_upsert() => "now()",
         () if tokens.is(at, "CURRENT_DATE") && is_in_upsert() => "today()",
@@ -100,6 +105,31 @@ fn strftime_format(mut rest: &str) -> Option<String> {
         rest = &rest[written.len()..];
     }
     Some(format)
+}
+
+/// `make_interval(days => 1)`.
+fn named_interval(tokens: &Tokens, at: usize) -> Edit {
+    if !tokens.is_call(at, "make_interval") {
+        return None;
+    }
+    let term = |item: Span| {
+        let unit = match tokens.name(item.start)?.as_str() {
+            "mins" => "minutes".to_owned(),
+            "secs" => "seconds".to_owned(),
+            unit => unit.to_owned(),
+        };
+        let amount = tokens.source(item.start + 3..item.end);
+        tokens.is_phrase(item.start + 1, "= >").then(|| format!("to_{unit}({amount})"))
+    };
+    let terms: Option<Vec<_>> =
+        tokens.split(tokens.inside(at + 1), ",").into_iter().map(term).collect();
+    Some((at..tokens.closer(at + 1) + 1, format!("({})", terms?.join(" + "))))
+}
+
+/// `EXISTS (SELECT FROM ...)`.
+fn empty_select_list(tokens: &Tokens, at: usize) -> Edit {
+    (tokens.is_phrase(at, "( SELECT FROM") && tokens.follows(at, "EXISTS"))
+        .then(|| (at..at + 2, "(SELECT 1".into()))
 }
 
 /// With two bare strings for bounds, DuckDB cannot choose a type.

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::spellings::respell;
-use crate::engine::SqlError;
+use super::implied::spell_out;
+use super::spellings::{Edit, respell};
+use crate::engine::{Schema, SqlError};
 use crate::sql::{Flavor, Span, Tokens};
 
 pub struct Translation {
@@ -18,24 +19,37 @@ impl Translation {
         Self { sql: sql.to_owned(), edits: Vec::new() }
     }
 
-    /// An edit copies what is nested in it as it is, so the text is gone over until none is left.
     pub fn of(sql: &str) -> Self {
         let mut translation = Self::verbatim(sql);
+        translation.apply(respell);
+        translation
+    }
+
+    /// Adds what the schema implies, and says whether there was any. That takes guessing at the
+    /// statement's structure, so it is only for one that DuckDB has refused.
+    pub fn spell_out(&mut self, schema: &Schema) -> bool {
+        let before = self.edits.len();
+        self.apply(|tokens, at| spell_out(tokens, at, schema));
+        self.edits.len() > before
+    }
+
+    /// An edit copies what is nested in it as it is, so the text is gone over until none is left.
+    fn apply(&mut self, rule: impl Fn(&Tokens, usize) -> Edit) {
         loop {
-            let tokens = Tokens::new(&translation.sql, Flavor::DuckDb);
+            let tokens = Tokens::new(&self.sql, Flavor::DuckDb);
             let mut edits: Vec<(Span, String)> = Vec::new();
             for at in tokens.all() {
                 if edits.last().is_none_or(|(span, _)| span.end <= at) {
-                    edits.extend(respell(&tokens, at));
+                    edits.extend(rule(&tokens, at));
                 }
             }
             if edits.is_empty() {
-                return translation;
+                return;
             }
             let made =
                 edits.iter().rev().map(|(span, new)| (tokens.bytes(span.clone()), new.len()));
-            translation.edits.extend(made);
-            translation.sql = tokens.rewrite(&edits);
+            self.edits.extend(made);
+            self.sql = tokens.rewrite(&edits);
         }
     }
 

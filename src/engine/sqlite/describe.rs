@@ -7,13 +7,7 @@ use crate::sql::{Flavor, Tokens};
 use crate::value::Value;
 
 pub fn schema(engine: &mut Sqlite) -> Result<Schema, SqlError> {
-    let mut schema = Schema {
-        flavor: Flavor::Sqlite,
-        dialect: None,
-        tables: vec![],
-        prelude: vec![],
-        extras: vec![],
-    };
+    let mut schema = Schema::empty(Flavor::Sqlite, None);
     let objects = r"SELECT type, name, sql FROM sqlite_master
         WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY rowid";
     for row in engine.run(objects, OWN)?.rows {
