@@ -9,7 +9,7 @@ rm -rf target/dist dist
 mkdir -p dist "$stage/bin" "$stage/share/man/man1" "$stage/share/completions"
 
 cp target/release/sqldrill "$stage/bin"
-cp -R README.md LICENSE docs "$stage"
+cp -R README.md CHANGELOG.md ARCHITECTURE.md LICENSE docs "$stage"
 target/release/sqldrill man >"$stage/share/man/man1/sqldrill.1"
 for shell in bash zsh fish; do
     target/release/sqldrill completions $shell >"$stage/share/completions/sqldrill.$shell"
@@ -23,7 +23,9 @@ tar -czf "dist/$name.tar.gz" -C target/dist "$name"
 
 # maturin reads the binary's symbols to choose the wheel's platform tag, and puts into the wheel any
 # library that the tag does not promise.
-python3 -m venv target/dist/tools
-target/dist/tools/bin/pip install --quiet 'maturin>=1.9,<2' 'patchelf; sys_platform == "linux"'
-PATH=$PWD/target/dist/tools/bin:$PATH maturin build --release --locked --out dist ${DUCKDB_LIB_DIR:+--no-default-features}
+tools=$PWD/target/dist/tools
+python3 -m venv "$tools"
+PATH=$tools/bin:$tools/Scripts:$PATH
+python -m pip install --quiet 'maturin>=1.9,<2' 'patchelf; sys_platform == "linux"'
+maturin build --release --locked --out dist ${DUCKDB_LIB_DIR:+--no-default-features}
 ls -l dist

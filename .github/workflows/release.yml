@@ -25,16 +25,9 @@ jobs:
         with:
           python-version: "3.12"
       - run: rustup toolchain install stable --profile minimal && rustup default stable
-      - run: pip install 'maturin>=1.9,<2' && maturin build --release --locked --out dist
+      - run: cargo build --release --locked && scripts/dist.sh
       - name: Check the lessons with the installed wheel
         run: pip install --no-index dist/*.whl && cd "$RUNNER_TEMP" && sqldrill check
-      - name: Archive
-        run: |
-          name=sqldrill-$GITHUB_REF_NAME-$(rustc -vV | sed -n 's/^host: //p')
-          mkdir "$name"
-          cp -R target/release/sqldrill${{ runner.os == 'Windows' && '.exe' || '' }} README.md LICENSE docs "$name"
-          sqldrill man > "$name/sqldrill.1"
-          tar -czf "dist/$name.tar.gz" "$name"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}
