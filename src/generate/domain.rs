@@ -27,7 +27,7 @@ pub enum Role {
     /// Other text, which rows may be grouped by.
     Name,
     #[default]
-    Measure,
+    Other,
 }
 
 /// The values shared by some columns, by index into `values`.
@@ -131,8 +131,9 @@ pub fn domains(
         let is_key = places.iter().any(is_in_key) || class.iter().any(|it| it.is_identifier);
         let role = match class[0].kind {
             Kind::Int | Kind::Text | Kind::Other if is_key => Role::Key,
-            Kind::Text => Role::Name,
-            _ => Role::Measure,
+            // Where the lab names some values they are codes, and a task may say there are no others.
+            Kind::Text if domain.boundaries.is_empty() => Role::Name,
+            _ => Role::Other,
         };
         domains.push(Domain { members: places, role, ..domain });
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
+use super::checks::{apply_column_checks, keep_allowed};
 use super::domain::domains;
 use super::facts::Facts;
 use super::fill::{Filler, Palette};
@@ -12,8 +13,8 @@ use super::nudge::Nudger;
 use super::shrink::without_orphans;
 use crate::engine::{Access, Sandbox, Scan, Schema, Script, SqlError, TableDef, World};
 use crate::lesson::{Dataset, Fault};
-use crate::sql::{self, Flavor, Tokens, identifier};
-use crate::value::{Database, Row, Table, Value};
+use crate::sql::{self, Flavor, Tokens};
+use crate::value::{Database, Row, Table};
 
 const SIZES: [usize; 8] = [12, 6, 16, 9, 4, 20, 12, 3];
 const FILL_ROUNDS: usize = 3;
@@ -133,7 +134,7 @@ impl Forge {
         sandbox
             .stage(&Database::empty(forge.lab_schema.tables.len()), Scan::Forward)
             .map_err(broken)?;
-        forge.apply_column_checks(sandbox);
+        forge.row_checks = apply_column_checks(&forge.schema, &mut forge.palette, sandbox);
         // A rule that does not run has been reported already, and must not hide other faults.
         let checker = forge.workshop.as_mut().unwrap_or(sandbox);
         checker
@@ -141,48 +142,6 @@ impl Forge {
             .map_err(broken)?;
         forge.assume.retain(|rule| checker.ask(rule).is_ok());
         Ok(forge)
-    }
-
-    /// Strikes out the values that a column's own checks refuse, once, and keeps the other checks.
-    fn apply_column_checks(&mut self, sandbox: &mut Sandbox) {
-        for (table, columns) in self.schema.tables.iter().zip(&mut self.palette.columns) {
-            let mut row_checks = Vec::new();
-            for check in &table.checks {
-                let tokens = Tokens::new(check, self.schema.flavor);
-                let named: Vec<_> = (0..columns.len())
-                    .filter(|&at| tokens.mentions(&table.columns[at].name))
-                    .collect();
-                let [column] = named[..] else {
-                    row_checks.push(check.clone());
-                    continue;
-                };
-                let mut slots: Vec<_> =
-                    columns[column].values.iter_mut().filter(|it| it.is_some()).collect();
-                let rows: Vec<Row> =
-                    slots.iter().map(|slot| slot.iter().cloned().collect()).collect();
-                for at in refused(sandbox, table, &[column], &rows, check) {
-                    *slots[at] = None;
-                }
-                // Only a check that speaks of NULL can refuse one.
-                row_checks.extend(
-                    (tokens.mentions("NULL") || tokens.mentions("typeof")).then(|| check.clone()),
-                );
-            }
-            self.row_checks.push(row_checks);
-        }
-        let Palette { domains, columns, .. } = &mut self.palette;
-        for domain in domains {
-            let members = domain.members.clone();
-            let is_legal = |value: &usize| {
-                members.iter().any(|&(table, at)| columns[table][at].values[*value].is_some())
-            };
-            let lists = [&mut domain.ordinary, &mut domain.unusual, &mut domain.spare];
-            lists.into_iter().chain(&mut domain.boundaries).for_each(|list| list.retain(is_legal));
-            domain.boundaries.retain(|boundary| !boundary.is_empty());
-            if domain.ordinary.is_empty() {
-                domain.ordinary = domain.boundaries.concat();
-            }
-        }
     }
 
     /// The `assume` rules that can be checked on the lab's tables alone.
@@ -396,46 +355,4 @@ fn entangled(whole: &Schema, lab: &Schema, rules: &[String]) -> Schema {
             return schema;
         }
     }
-}
-
-fn keep_allowed(sandbox: &mut Sandbox, table: &TableDef, checks: &[String], rows: &mut Vec<Row>) {
-    if !checks.is_empty() {
-        let columns: Vec<_> = (0..table.columns.len()).collect();
-        let condition = format!("({})", checks.join(") AND ("));
-        for at in refused(sandbox, table, &columns, rows, &condition).into_iter().rev() {
-            rows.remove(at);
-        }
-    }
-}
-
-/// The rows, in order, for which a CHECK is false. If it cannot be asked, inserting will tell.
-fn refused(
-    sandbox: &mut Sandbox,
-    table: &TableDef,
-    columns: &[usize],
-    rows: &[Row],
-    check: &str,
-) -> Vec<usize> {
-    let tuple = |(at, row): (usize, &Row)| {
-        format!("({at}, {})", row.iter().map(Value::literal).collect::<Vec<_>>().join(", "))
-    };
-    let typed = |(index, &at): (usize, &usize)| {
-        let column = &table.columns[at];
-        match sandbox.schema.flavor {
-            Flavor::DuckDb => {
-                format!("CAST(c{index} AS {}) AS {}", column.declared, identifier(&column.name))
-            }
-            Flavor::Sqlite => format!("c{index} AS {}", identifier(&column.name)),
-        }
-    };
-    let sql = format!(
-        "WITH candidate (row_index, {}) AS (VALUES {}) SELECT row_index FROM (SELECT row_index, {} FROM candidate) AS {} WHERE NOT ({check}\n) ORDER BY 1",
-        (0..columns.len()).map(|index| format!("c{index}")).collect::<Vec<_>>().join(", "),
-        rows.iter().enumerate().map(tuple).collect::<Vec<_>>().join(", "),
-        columns.iter().enumerate().map(typed).collect::<Vec<_>>().join(", "),
-        identifier(&table.name),
-    );
-    let found =
-        if rows.is_empty() { Table::default() } else { sandbox.ask(&sql).unwrap_or_default() };
-    found.rows.iter().filter_map(|row| row[0].as_f64()).map(|at| at as usize).collect()
 }

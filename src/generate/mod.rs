@@ -1,5 +1,6 @@
 //! Databases from a schema, wrong answers from a solution, and small failures from large ones.
 
+mod checks;
 mod domain;
 mod facts;
 mod fill;

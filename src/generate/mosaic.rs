@@ -30,7 +30,7 @@ impl<'a> Mosaic<'a> {
         let rate = |domain: &Domain| match domain.role {
             Role::Key => pick(rng, &[1.0, 1.0, 0.8, 0.5]),
             Role::Name => pick(rng, &[0.0, 0.3, 1.0]),
-            Role::Measure => 0.0,
+            Role::Other => 0.0,
         };
         let labels = palette.domains.iter().map(rate).map(|rate| (rate, 0)).collect();
         let tables = schema.tables.len();

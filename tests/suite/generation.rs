@@ -69,6 +69,15 @@ fn a_newer_row_brings_a_null_to_each_column() {
 }
 
 #[test]
+fn a_column_of_codes_holds_only_the_codes_that_the_lab_shows() {
+    let data = "schema: 'CREATE TABLE t (id INTEGER PRIMARY KEY, op TEXT NOT NULL);', rows: {t: [[1, I], [2, U], [3, D]]}";
+    for engine in ENGINES {
+        Place::with_lab(engine, data, "solution: SELECT id FROM t WHERE op <> 'D'")
+            .expect("lab", &[("pass", "SELECT id FROM t WHERE op IN ('I', 'U')")]);
+    }
+}
+
+#[test]
 fn boundaries_are_carried_back_through_arithmetic() {
     let place = Place::with_lab(
         "sqlite",
