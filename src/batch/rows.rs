@@ -80,9 +80,12 @@ pub fn from_json_lines(
                 "it is one JSON array, and JSON Lines has an object on each line. `jq -c '.[]'` converts it",
             ));
         }
-        Ok((!text.is_empty()).then(|| json_line(text, is_cut, number, &assignment)))
+        // A file with only carriage returns comes as one line.
+        let parts = text.split_inclusive("}\r").zip(number..);
+        Ok(parts.map(|(text, number)| Ok(json_line(text, is_cut, number, &assignment))).collect())
     };
-    lines(decoding(source)).filter_map(move |line| line.and_then(&read).transpose())
+    lines(decoding(source))
+        .flat_map(move |line| line.and_then(&read).unwrap_or_else(|error| vec![Err(error)]))
 }
 
 fn json_line(line: &str, is_cut: bool, number: u64, assignment: &Assignment) -> Submission {

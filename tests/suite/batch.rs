@@ -140,6 +140,14 @@ fn a_stray_quote_in_a_csv_costs_only_its_own_row() {
 }
 
 #[test]
+fn json_lines_may_end_in_carriage_returns() {
+    let place = two_labs();
+    let lines = ["ana", "bo"].map(|student| answer_line(student, "big-ids", RIGHT_IDS));
+    place.write("a.jsonl", lines.concat().replace('\n', "\r"));
+    assert_eq!(grade(&place, "a.jsonl").0, ["ana big-ids pass", "bo big-ids pass"]);
+}
+
+#[test]
 fn a_json_array_is_refused_with_the_way_to_convert_it() {
     let array = format!("[\n{}]\n", answer_line("ana", "big-ids", RIGHT_IDS));
     let ran = two_labs().pipe("--labs l.yaml batch -", array);

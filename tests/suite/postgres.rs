@@ -136,9 +136,10 @@ fn check_lab(lab: &Arc<Lab>) {
 #[ignore = "needs a PostgreSQL server"]
 fn the_dialect_s_expected_rows_are_postgresql_s() {
     for (sql, wanted) in SPELLINGS {
-        let script = format!("SET search_path = pg_temp; {TABLE} {sql}");
+        let setup = format!("SET search_path = pg_temp; {TABLE}");
         let mut psql = std::process::Command::new("psql");
-        let output = psql.args(["-XAtq", "-P", "null=NULL", "-c", &script]).output().unwrap();
+        psql.args(["-XAtq", "-P", "null=NULL", "-c", &setup, "-c", sql]);
+        let output = psql.output().unwrap();
         let rows = String::from_utf8_lossy(&output.stdout).trim().replace('\n', " ");
         assert_eq!(rows, *wanted, "{sql}\n{}", String::from_utf8_lossy(&output.stderr));
     }
