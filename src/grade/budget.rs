@@ -36,13 +36,13 @@ const DUCKDB_QUERY: Budget = Budget {
     tried: 64,
     tried_for_goals: 24,
     seeds: 2,
-    models: 1,
+    models: 2,
     mosaic_every: 2,
     mosaic_rows: 36,
 };
 
 const DUCKDB_LOAD: Budget =
-    Budget { varied: 14, tried: 34, tried_for_goals: 20, seeds: 1, ..DUCKDB_QUERY };
+    Budget { varied: 14, tried: 40, tried_for_goals: 20, seeds: 1, ..DUCKDB_QUERY };
 
 impl Budget {
     pub fn of(flavor: Flavor, kind: LabKind) -> Self {
