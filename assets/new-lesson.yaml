@@ -7,9 +7,6 @@ intro: |
 
 dataset:
   engine: {{ engine }}
-{%- if postgres %}
-  dialect: postgres
-{%- endif %}
   # Hidden data holds whatever the schema allows: NULLs, duplicates, empty tables.
   schema: schema.sql
 {%- for proposal in proposals %}

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pty::{F5, F6, Terminal};
-use sqldrill::engine::World;
+use sqldrill::dataset::LoadedDataset;
 use sqldrill::generate::mutants;
 use sqldrill::lesson::{Course, Lab};
 use support::{ENGINES, Place, answer_line, written_answers};
@@ -162,8 +162,9 @@ fn grade() {
 /// Answers to a lab that go wrong in many different ways: the written ones, and the right ones
 /// with one bug put in.
 fn wrong_answers(lab: &Lab) -> Vec<String> {
-    let (world, _) = World::read(&lab.dataset, &[], std::iter::empty(), &mut vec![]).unwrap();
-    let spoil = |right: &String| mutants(right, &world.schema, &lab.rules);
+    let (loaded, _) =
+        LoadedDataset::read(&lab.dataset, &[], std::iter::empty(), &mut vec![]).unwrap();
+    let spoil = |right: &String| mutants(right, &loaded.schema, &lab.rules);
     let mut wrong = answers(&lab.id, false);
     wrong.extend(answers(&lab.id, true).iter().flat_map(spoil));
     fastrand::Rng::with_seed(1).shuffle(&mut wrong);

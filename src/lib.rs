@@ -3,6 +3,7 @@
 pub mod author;
 pub mod batch;
 pub mod cli;
+pub mod dataset;
 pub mod engine;
 pub mod generate;
 pub mod grade;

@@ -8,6 +8,8 @@ pub const RESULT_ROWS: usize = 250_000;
 pub const RESULT_BYTES: usize = 128 * MIB;
 pub const CPU_SECONDS: f64 = 5.0;
 pub const MEMORY_MIB: usize = 512;
+/// What PostgreSQL spills from sorts and the like, which is kept in memory too.
+pub const TEMPORARY_FILE_BYTES: usize = 128 * MIB;
 
 /// A lesson's own SQL is trusted further, since building a suite runs it thousands of times.
 pub const LESSON_CPU_SECONDS: f64 = 120.0;

@@ -38,6 +38,9 @@ pub const WORKER_ENVIRONMENT: [(&str, &str); 3] = [
     ),
 ];
 
+/// The variable that tells a library where the user's cache folder is. Windows has none.
+pub const CACHE_VARIABLE: &str = if cfg!(target_os = "macos") { "HOME" } else { "XDG_CACHE_HOME" };
+
 /// Caps this process's heap. Linux enforces it; macOS accepts it but does not count mapped memory.
 /// The address space is left alone, since DuckDB maps ten times what it touches.
 #[cfg(unix)]
@@ -54,6 +57,44 @@ pub fn limit_memory(bytes: u64) {
 
 #[cfg(not(unix))]
 pub fn limit_memory(_: u64) {}
+
+/// Wasmer gives libgcc the unwind table of each of PostgreSQL's 12,000 functions singly. Before
+/// GCC 13 that makes a list which takes 170 ms to sort and a millisecond to search on every SQL
+/// error. So the calls are caught here, and passed on as one table for each module.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod unwinding {
+    use std::sync::{Mutex, PoisonError};
+
+    /// A module's records follow one another, and its code lies between them and the next module's.
+    const LONGEST_RECORD: usize = 4_096;
+
+    static WAITING: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+
+    unsafe extern "C" {
+        fn __register_frame_table(records: *const usize);
+    }
+
+    // SAFETY: it stands in for libgcc's function of this name, which only Wasmer calls.
+    #[unsafe(no_mangle)]
+    extern "C" fn __register_frame(record: *const u8) {
+        WAITING.lock().unwrap_or_else(PoisonError::into_inner).push(record as usize);
+    }
+
+    pub fn publish_unwind_tables() {
+        let mut waiting = WAITING.lock().unwrap_or_else(PoisonError::into_inner);
+        for module in waiting.chunk_by(|a, b| b.wrapping_sub(*a) < LONGEST_RECORD) {
+            // SAFETY: the table ends in null and is never freed, and no module is ever unloaded.
+            unsafe { __register_frame_table([module, &[0]].concat().leak().as_ptr()) }
+        }
+        waiting.clear();
+    }
+}
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub use unwinding::publish_unwind_tables;
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+pub fn publish_unwind_tables() {}
 
 /// Ends the process without running the engines' exit handlers, which may be mid-query.
 pub fn exit_now() -> ! {

@@ -1,7 +1,6 @@
 # A small shop in January 2026. The nightly load failed on the 27th, and
 # its batch is still waiting in the staging tables.
-engine: duckdb
-dialect: postgres
+engine: postgres
 schema: schema.sql
 rows:
   dw_orders: dw_orders.csv

@@ -29,8 +29,7 @@ intro: |
   Write PostgreSQL; it runs on DuckDB.
 
 dataset:
-  engine: duckdb
-  dialect: postgres
+  engine: postgres
   schema: |
     CREATE TABLE profile_feed (
       user_id     INTEGER NOT NULL,
@@ -1627,8 +1626,7 @@ labs:
     title: Add a backfill switch
     kind: load
     dataset:
-      engine: duckdb
-      dialect: postgres
+      engine: postgres
       schema: |
         CREATE TABLE shop_orders (
           order_id   INTEGER PRIMARY KEY,

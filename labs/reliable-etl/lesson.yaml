@@ -39,8 +39,7 @@ intro: |
   twice. The task states every rule that you need.
 
 dataset:
-  engine: duckdb
-  dialect: postgres
+  engine: postgres
   schema: |
     -- The supplier's product report, placeholders and all.
     CREATE TABLE product_feed (
@@ -949,8 +948,7 @@ labs:
     title: Dedupe an increment and merge it
     kind: load
     dataset:
-      engine: duckdb
-      dialect: postgres
+      engine: postgres
       schema: |
         -- Every count that the stores have sent. Rows are only added.
         CREATE TABLE stock_feed (
@@ -1262,8 +1260,7 @@ labs:
   - id: changes-a-hash-hides
     title: Find the changes that a hash hides
     dataset:
-      engine: duckdb
-      dialect: postgres
+      engine: postgres
       schema: |
         CREATE TABLE stored_addresses (
           customer_id INTEGER PRIMARY KEY,
@@ -1497,8 +1494,7 @@ labs:
     title: Load an SCD2 by hash
     kind: load
     dataset:
-      engine: duckdb
-      dialect: postgres
+      engine: postgres
       schema: |
         CREATE SEQUENCE address_keys START 100;
         CREATE TABLE dim_address (
@@ -1964,8 +1960,7 @@ labs:
     title: Cancel orders and restock together
     kind: load
     dataset:
-      engine: duckdb
-      dialect: postgres
+      engine: postgres
       schema: |
         CREATE TABLE inventory (
           product_id INTEGER PRIMARY KEY,

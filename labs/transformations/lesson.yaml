@@ -3,8 +3,7 @@ title: Transformations
 position: 6
 
 dataset:
-  engine: duckdb
-  dialect: postgres
+  engine: postgres
   schema: |
     CREATE TABLE orders (
       order_id    INTEGER PRIMARY KEY,
@@ -2162,8 +2161,7 @@ labs:
       the rows that you return are graded.
     key: [visitor_id, started_at]
     dataset:
-      engine: duckdb
-      dialect: postgres
+      engine: postgres
       schema: |
         CREATE TABLE page_views (
           view_id    INTEGER PRIMARY KEY,
@@ -2561,8 +2559,7 @@ labs:
       dates otherwise.
     key: order_id
     dataset:
-      engine: duckdb
-      dialect: postgres
+      engine: postgres
       schema: |
         CREATE TABLE orders (
           order_id    INTEGER PRIMARY KEY,

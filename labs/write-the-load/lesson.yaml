@@ -138,8 +138,7 @@ labs:
     title: Update only what changed
     kind: load
     dataset:
-      engine: duckdb
-      dialect: postgres
+      engine: postgres
       schema: |
         CREATE TABLE dw_customers (
           customer_id INTEGER PRIMARY KEY,
@@ -855,8 +854,7 @@ labs:
     title: Backfill a range in a transaction
     kind: load
     dataset:
-      engine: duckdb
-      dialect: postgres
+      engine: postgres
       schema: |
         CREATE TABLE dw_orders (
           order_id   INTEGER PRIMARY KEY,
@@ -1734,8 +1732,7 @@ labs:
     title: Catch up on a week of changes
     kind: load
     dataset:
-      engine: duckdb
-      dialect: postgres
+      engine: postgres
       schema: |
         CREATE SEQUENCE customer_key_seq START 100;
         CREATE TABLE dim_customer (
@@ -2174,8 +2171,7 @@ labs:
   - id: audit-scd2-history
     title: Check the health of a history
     dataset:
-      engine: duckdb
-      dialect: postgres
+      engine: postgres
       schema: |
         CREATE TABLE dim_customer (
           customer_key INTEGER PRIMARY KEY,
@@ -2447,8 +2443,7 @@ labs:
   - id: join-orders-as-of
     title: Join each order to its version
     dataset:
-      engine: duckdb
-      dialect: postgres
+      engine: postgres
       schema: |
         CREATE TABLE dim_customer (
           customer_key INTEGER PRIMARY KEY,
@@ -2997,8 +2992,7 @@ labs:
     title: Load, and log the counts
     kind: load
     dataset:
-      engine: duckdb
-      dialect: postgres
+      engine: postgres
       schema: |
         CREATE TABLE orders_stage (
           order_id   INTEGER,

@@ -48,11 +48,15 @@ pub async fn check(course: &Course, pool: &Pool) -> Report {
     let faults = labs
         .iter()
         .flat_map(|lab| &lab.faults)
-        .chain(examples.iter().flatten())
+        .chain(examples.iter().flat_map(|(faults, _)| faults))
         .chain(&course.faults);
     Report {
         faults: faults.cloned().collect(),
-        warnings: labs.iter().flat_map(|lab| lab.warnings.clone()).collect(),
+        warnings: labs
+            .iter()
+            .flat_map(|lab| lab.warnings.clone())
+            .chain(examples.iter().filter_map(|it| it.1.clone()))
+            .collect(),
         labs,
     }
 }
@@ -70,14 +74,15 @@ pub(super) async fn in_turn<T>(
     .await
 }
 
-async fn check_examples(lesson: &Lesson, pool: &Pool) -> Vec<Fault> {
+/// Their faults, and a warning if the lesson is not on the engine that it names.
+async fn check_examples(lesson: &Lesson, pool: &Pool) -> (Vec<Fault>, Option<Fault>) {
     let Some(dataset) =
         lesson.dataset.as_ref().filter(|_| !lesson.examples.is_empty() || lesson.labs.is_empty())
     else {
-        return vec![];
+        return (vec![], None);
     };
     let (stage, mut faults) = pool.inspect_despite_faults(dataset, &[], &lesson.at).await;
-    let Some(stage) = stage else { return faults };
+    let Some(stage) = stage else { return (faults, None) };
     for (example, sql) in
         lesson.examples.iter().filter_map(|example| Some((example, example.sql.as_ref()?)))
     {
@@ -91,7 +96,7 @@ async fn check_examples(lesson: &Lesson, pool: &Pool) -> Vec<Fault> {
                 .push(sql.at.on_line(line).fault(format!("This example fails: {}", error.message)));
         }
     }
-    faults
+    (faults, stage.loaded.fallback)
 }
 
 async fn check_lab(lab: &Arc<Lab>, pool: &Pool) -> LabReport {

@@ -5,12 +5,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use crate::engine::key_text;
 use crate::lesson::sheet::{Sheet, header_key, read_csv};
 use crate::lesson::{self, Fault, Snippet, Spot};
 use crate::limits::{DATA_FILE_BYTES, mib};
-use crate::sql::{identifier, identifiers};
-use crate::value::{Kind, Row, Table, Value};
+use crate::sql::{Dialect, is_bare_name};
+use crate::value::{Kind, Row, Table, Value, key_text};
 
 pub struct Inferred {
     pub name: String,
@@ -29,7 +28,7 @@ fn plain_name(written: &str, taken: &[String]) -> String {
     if !name.starts_with(char::is_alphabetic) {
         name.insert_str(0, "n_");
     }
-    while identifier(&name) != name || taken.contains(&name) {
+    while !is_bare_name(&name) || taken.contains(&name) {
         name.push('_');
     }
     name
@@ -106,7 +105,7 @@ fn number_type<'a>(cells: impl Iterator<Item = &'a Value> + Clone) -> String {
         0 if largest < 1e9 => "INTEGER".into(),
         0 if largest < 1e18 => "BIGINT".into(),
         scale @ 1..=6 if largest < 1e12 => format!("DECIMAL(18, {scale})"),
-        _ => "DOUBLE".into(),
+        _ => "DOUBLE PRECISION".into(),
     }
 }
 
@@ -176,6 +175,7 @@ pub fn dump_sqlite(path: &Path) -> Result<String> {
     let connection =
         rusqlite::Connection::open_with_flags(path, rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     let mut objects = connection.prepare(r"SELECT type, name, sql FROM sqlite_schema WHERE sql NOTNULL AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY type <> 'table', rowid")?;
+    let identifier = |name: &str| Dialect::STANDARD.identifier(name);
     let mut script = String::new();
     for object in objects.query_map([], |row| <(String, String, String)>::try_from(row))? {
         let (kind, name, sql) = object?;
@@ -198,7 +198,7 @@ pub fn dump_sqlite(path: &Path) -> Result<String> {
             script += &format!(
                 "INSERT INTO {} ({}) VALUES ({});\n",
                 identifier(&name),
-                identifiers(&columns),
+                Dialect::STANDARD.identifiers(&columns),
                 row?
             );
             if script.len() > DATA_FILE_BYTES {

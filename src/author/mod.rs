@@ -12,7 +12,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 pub use autograder::autograder;
 pub use check::{LabReport, Report, check, update_pins};
-pub use new::{EngineChoice, new_lesson};
+pub use new::new_lesson;
 pub use pack::{PRACTICE_SEED, student_copy};
 
 /// Files by their path within a folder.

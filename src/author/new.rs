@@ -5,13 +5,15 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{Files, infer};
-use crate::engine::World;
+use crate::dataset::LoadedDataset;
+use crate::engine::{Import, TableDef};
 use crate::lesson::sheet::header_key;
-use crate::lesson::{Dataset, Dialect, RowSource, Rows, Snippet, Spot, json_schema};
-use crate::sql::{Flavor, identifier};
+use crate::lesson::{Dataset, RowSource, Rows, Snippet, Spot, json_schema};
+use crate::sql::Dialect;
+use crate::value::Kind;
 use crate::value::text::printable;
 use crate::worker::Pool;
 
@@ -20,28 +22,19 @@ const SAMPLE_SCHEMA: &str = "CREATE TABLE orders (\n  order_id INTEGER PRIMARY K
 const SAMPLE_ROWS: &str =
     "order_id,status,amount\n1,paid,20.00\n2,paid,35.50\n3,shipped,12.25\n4,,8.00\n";
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum EngineChoice {
-    #[default]
-    Sqlite,
-    Duckdb,
-    /// DuckDB with the PostgreSQL dialect
-    Postgres,
-}
-
 /// The files of a lesson called `name`, but for its pinned output.
 pub async fn new_lesson(
     name: &str,
     sources: &[PathBuf],
-    engine: EngineChoice,
+    engine: Dialect,
     pool: &Pool,
 ) -> Result<Files> {
     let (schema, csvs) = read_sources(sources)?;
     let origin = sources.first().map_or("schema.sql".into(), |path| path.to_string_lossy());
     let snippet = |text: &String| Snippet { text: text.clone(), at: Spot::file(&*origin) };
     let dataset = Dataset {
-        engine: if engine == EngineChoice::Sqlite { Flavor::Sqlite } else { Flavor::DuckDb },
-        dialect: (engine == EngineChoice::Postgres).then_some(Dialect::Postgres),
+        engine,
+        migration: None,
         schema: snippet(&schema),
         rows: csvs
             .iter()
@@ -55,14 +48,14 @@ pub async fn new_lesson(
         repair: None,
         cases: vec![],
     };
-    let flavor = dataset.engine;
+
     let inspected = pool.inspect(&Arc::new(dataset), &[], &Spot::default()).await;
-    let advice = if engine == EngineChoice::Sqlite && csvs.is_empty() {
+    let advice = if engine.traits().import != Import::Psql && csvs.is_empty() {
         "\nIf this is PostgreSQL's SQL, add --engine postgres."
     } else {
         ""
     };
-    let world = inspected
+    let loaded = inspected
         .map_err(|faults| {
             anyhow!(
                 "{origin}:{}: {}{advice}",
@@ -70,18 +63,17 @@ pub async fn new_lesson(
                 faults[0].message
             )
         })?
-        .world;
+        .loaded;
 
-    let (table, column) = column_to_count(&world).context("The tables have no columns.")?;
+    let (table, column) = column_to_count(&loaded).context("The tables have no columns.")?;
     let context = serde_json::json!({
         "title": name,
-        "engine": flavor,
-        "postgres": engine == EngineChoice::Postgres,
+        "engine": engine,
         "tables": csvs.iter().map(|(table, _)| table).collect::<Vec<_>>(),
-        "proposals": if csvs.is_empty() { proposals(&world) } else { vec![] },
-        "id": header_key(&format!("count {table} by {column}")).replace('_', "-"),
-        "table": identifier(table),
-        "column": identifier(column),
+        "proposals": if csvs.is_empty() { proposals(&loaded) } else { vec![] },
+        "id": header_key(&format!("count {table} by {column}", table = table.name)).replace('_', "-"),
+        "table": table.sql_name,
+    "column": engine.identifier(column),
         "column_name": column,
     });
     let mut templates = minijinja::Environment::new();
@@ -98,12 +90,27 @@ pub async fn new_lesson(
 
 /// The schema, and each table's rows as CSV if they are not in the schema.
 fn read_sources(sources: &[PathBuf]) -> Result<(String, Files)> {
-    let is_script = |path: &Path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("sql"));
-    let is_database = |path: &Path| {
-        let mut start = [0; 15];
-        std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-            && start == *b"SQLite format 3"
+    let is_script = |path: &Path| {
+        let extension = path.extension().unwrap_or_default();
+        ["sql", "ddl", "dump", "pgsql", "psql"].iter().any(|it| extension.eq_ignore_ascii_case(it))
     };
+    let starts_with = |path: &Path, mark: &[u8]| {
+        let mut start = vec![0; mark.len()];
+        std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && start == mark
+    };
+    let is_database = |path: &Path| starts_with(path, b"SQLite format 3");
+    let is_archive = |path: &&PathBuf| {
+        starts_with(path, b"PGDMP")
+            || starts_with(path, b"toc.dat\0")
+            || path.join("toc.dat").exists()
+    };
+    if let Some(path) = sources.iter().find(is_archive) {
+        let path = path.display();
+        bail!(
+            "{path} is a pg_dump archive (custom, tar or directory format), not plain SQL. Convert it: pg_restore -f dump.sql {path}"
+        );
+    }
     match sources {
         [] => return Ok((SAMPLE_SCHEMA.into(), vec![("orders".into(), SAMPLE_ROWS.into())])),
         [path] if is_database(path) => return Ok((infer::dump_sqlite(path)?, vec![])),
@@ -133,30 +140,32 @@ fn read_sources(sources: &[PathBuf]) -> Result<(String, Files)> {
 }
 
 /// In the fullest table, the column with the fewest different values, but more than one.
-fn column_to_count(world: &World) -> Option<(&str, &str)> {
-    let (table, rows) = world
+fn column_to_count(loaded: &LoadedDataset) -> Option<(&TableDef, &str)> {
+    let (table, rows) = loaded
         .schema
         .tables
         .iter()
-        .zip(&world.visible.0)
+        .zip(&loaded.visible.0)
         .rev()
         .max_by_key(|(_, rows)| rows.len())?;
     let rank = |at: usize| {
         let values = rows.iter().map(|row| row[at].canonical()).collect::<HashSet<_>>().len();
         (
+            // Not every type can be grouped by.
+            table.columns[at].kind == Kind::Other,
             table.unique.contains(&vec![at]),
             table.columns[at].name == "row_count",
             values < 2,
             values,
         )
     };
-    Some((&table.name, &table.columns[(0..table.columns.len()).min_by_key(|&at| rank(at))?].name))
+    Some((table, &table.columns[(0..table.columns.len()).min_by_key(|&at| rank(at))?].name))
 }
 
 /// The instructor's own schema is left as it is, so what the data suggests is only mentioned.
-fn proposals(world: &World) -> Vec<String> {
+fn proposals(loaded: &LoadedDataset) -> Vec<String> {
     let mut proposals = Vec::new();
-    for (definition, rows) in world.schema.tables.iter().zip(&world.visible.0) {
+    for (definition, rows) in loaded.schema.tables.iter().zip(&loaded.visible.0) {
         let table = definition.with_rows(rows);
         let name = &definition.name;
         let key = infer::proposed_key(&table).filter(|_| definition.unique.is_empty());

@@ -10,10 +10,11 @@ use super::Files;
 use super::check::in_turn;
 use crate::engine::{Scan, Schema};
 use crate::generate::mutants;
-use crate::grade::{Expected, Origin, Suite};
+use crate::grade::{Expected, Origin, Spec, Suite};
 use crate::lesson::{
     Case, Course, Dataset, Example, FORMAT, Fault, Lab, Lesson, RowSource, Rows, Snippet,
 };
+use crate::sql::is_plain_name;
 use crate::value::{Database, Table};
 use crate::worker::{Audited, Pool};
 
@@ -27,7 +28,10 @@ pub async fn student_copy(course: &Course, pool: &Pool) -> Result<Files, Vec<Fau
     let mut files = Files::new();
     for lesson in &course.lessons {
         let mut datasets = Datasets { lesson, files: &mut files, count: 0 };
-        let shared = lesson.dataset.as_ref().map(|dataset| datasets.add(dataset));
+        let shared = match &lesson.dataset {
+            Some(dataset) => Some(datasets.add(dataset, pool).await?),
+            None => None,
+        };
         let mut labs = Vec::new();
         for (lab, practice) in lesson
             .labs
@@ -39,12 +43,12 @@ pub async fn student_copy(course: &Course, pool: &Pool) -> Result<Files, Vec<Fau
             let pin = |(index, table): (usize, &Table)| {
                 datasets.file(
                     &format!("expected/{}-{}.csv", lab.id, index + 1),
-                    table.to_csv(str::to_owned),
+                    output_csv(&suite, table),
                 )
             };
             entry["expected"] = by_target(lab, visible.iter().enumerate().map(pin));
             if lesson.dataset.as_ref().is_none_or(|shared| !Arc::ptr_eq(shared, &lab.dataset)) {
-                entry["dataset"] = datasets.add(&lab.dataset);
+                entry["dataset"] = datasets.add(&lab.dataset, pool).await?;
             }
             labs.push(entry);
         }
@@ -160,6 +164,20 @@ fn as_csv<'a>(
     filled.map(|(table, rows)| (table.name.clone(), table.with_rows(rows).to_csv(str::to_owned)))
 }
 
+/// Without the solution, only a header that is no plain name shows that a column may have any name.
+fn output_csv(suite: &Suite, output: &Table) -> String {
+    let Spec { rules, unnamed, .. } = &suite.spec;
+    let mut output = output.clone();
+    for (name, _) in output.columns.iter_mut().zip(unnamed).filter(|(_, is_unnamed)| **is_unnamed) {
+        let is_used =
+            [&rules.order_by, &rules.key, &rules.version].iter().any(|it| it.contains(name));
+        if is_plain_name(name) && !is_used {
+            *name += "(...)";
+        }
+    }
+    output.to_csv(str::to_owned)
+}
+
 fn by_target(lab: &Lab, mut outputs: impl Iterator<Item = String>) -> Json {
     match lab.rules.writes.len() {
         0 => outputs.next().into(),
@@ -177,7 +195,7 @@ fn lab_entry(lab: &Lab, suite: &Suite) -> Json {
             "name": format!("practice {}", index + 1),
             "hidden": false,
             "rows": as_csv(&suite.spec.schema, &trial.database).collect::<Json>(),
-            "expected": by_target(lab, tables.iter().map(|table| table.to_csv(str::to_owned))),
+            "expected": by_target(lab, tables.iter().map(|table| output_csv(suite, table))),
         }))
     };
     let target = |it: &crate::lesson::Target| {
@@ -217,7 +235,11 @@ impl Datasets<'_> {
         name.to_owned()
     }
 
-    fn add(&mut self, dataset: &Dataset) -> Json {
+    async fn add(&mut self, dataset: &Arc<Dataset>, pool: &Pool) -> Result<Json, Vec<Fault>> {
+        // The copy has no solutions by which to tell that a migrated lesson has to stay on DuckDB.
+        let falls_back = dataset.migration.is_some()
+            && pool.inspect(dataset, &[], &self.lesson.at).await?.loaded.fallback.is_some();
+        let dataset = if falls_back { &dataset.unmigrated() } else { &**dataset };
         self.count += 1;
         let folder = format!("data-{}", self.count);
         let inline_row = |cells: &Vec<(Option<String>, Option<String>)>| match cells.first() {
@@ -227,7 +249,7 @@ impl Datasets<'_> {
                 .collect::<Json>(),
             _ => cells.iter().map(|(_, text)| json!(text)).collect(),
         };
-        let schema = self.file(&format!("{folder}/schema.sql"), dataset.schema.text.clone());
+        let schema = self.file(&format!("{folder}/schema.sql"), dataset.engine_schema().text);
         let source = |(index, source): (usize, &RowSource)| match &source.rows {
             Rows::Csv(csv) => (
                 source.table.clone(),
@@ -237,6 +259,8 @@ impl Datasets<'_> {
                 (source.table.clone(), rows.iter().map(inline_row).collect::<Json>())
             }
         };
-        json!({ "engine": dataset.engine, "dialect": dataset.dialect, "schema": schema, "rows": Json::Object(dataset.rows.iter().enumerate().map(source).collect()) })
+        Ok(
+            json!({ "engine": dataset.engine, "schema": schema, "rows": Json::Object(dataset.rows.iter().enumerate().map(source).collect()) }),
+        )
     }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::engine::{Schema, key_text};
+use crate::engine::Schema;
 use crate::grade::Suite;
 use crate::sql::Tokens;
-use crate::value::{Database, Row};
+use crate::value::{Database, Row, key_text};
 
 type Trait<'a> = (&'a str, &'a dyn Fn(&[Row], usize) -> bool);
 
@@ -15,7 +15,7 @@ pub fn surprises(suite: &Suite) -> Vec<String> {
     let is_news = |holds: &dyn Fn(&Database) -> bool| {
         !holds(&visible.database) && hidden.iter().any(|trial| holds(&trial.database))
     };
-    let solution = Tokens::new(suite.spec.solution.as_deref().unwrap_or_default(), schema.flavor);
+    let solution = Tokens::new(suite.spec.solution.as_deref().unwrap_or_default(), schema.dialect);
     let is_read = |name: &str| solution.mentions(name);
     let traits: [Trait; 4] = [
         ("NULL in", &|rows, at| rows.iter().any(|row| row[at].is_null())),
@@ -26,7 +26,8 @@ pub fn surprises(suite: &Suite) -> Vec<String> {
         }),
     ];
     let mut all = Vec::new();
-    for (index, table) in schema.tables.iter().enumerate().filter(|(_, table)| is_read(&table.name))
+    for (index, table) in
+        schema.tables.iter().enumerate().filter(|(_, table)| is_read(&table.bare_name))
     {
         let columns: Vec<_> = (0..table.columns.len()).collect();
         let mut found = Vec::new();
@@ -44,7 +45,7 @@ pub fn surprises(suite: &Suite) -> Vec<String> {
         );
         for (other, at, other_at) in shared_keys(schema, index)
             .into_iter()
-            .filter(|(other, ..)| is_read(&schema.tables[*other].name))
+            .filter(|(other, ..)| is_read(&schema.tables[*other].bare_name))
         {
             let is_unmatched = |database: &Database| {
                 let keys: HashSet<_> =

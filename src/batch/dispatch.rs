@@ -13,7 +13,7 @@ use crate::grade::{Code, Finding, Grade, Verdict};
 use crate::lesson::{Fault, Lab};
 use crate::limits::{ANSWER_BYTES, mib};
 use crate::report::Record;
-use crate::sql::Flavor;
+
 use crate::worker::Pool;
 
 /// How far input is read ahead of output. This, and not the size of the class, sets memory use.
@@ -167,8 +167,7 @@ impl Dispatcher<'_> {
             let ready =
                 self.labs.values_mut().filter(|queue| queue.is_ready && !queue.waiting.is_empty());
             let Some(queue) = ready.min_by_key(|queue| queue.waiting[0].0) else { return };
-            // As many as the engine keeps prepared at once.
-            let most = if queue.lab.dataset.engine == Flavor::Sqlite { 512 } else { 160 };
+            let most = queue.lab.dataset.engine.traits().answers_at_once;
             let mut bytes = 0;
             let fits = queue.waiting.iter().take(fair_share.min(most)).take_while(|(_, sql, _)| {
                 bytes += sql.len();

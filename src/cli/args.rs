@@ -195,7 +195,7 @@ pub enum Command {
         #[arg(long, num_args = 1.., value_name = "FILE")]
         from: Vec<PathBuf>,
         #[arg(long, value_enum, default_value_t)]
-        engine: crate::author::EngineChoice,
+        engine: crate::sql::Dialect,
     },
     /// Make a student copy with no solutions, or a Gradescope autograder
     #[command(

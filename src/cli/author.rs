@@ -8,9 +8,10 @@ use serde_json::json;
 
 use super::args::{Format, Shared};
 use super::{lesson_error, print, print_json, sound, warn};
-use crate::author::{self, EngineChoice, LabReport, Report};
+use crate::author::{self, LabReport, Report};
 use crate::lesson::{Course, Fault};
 use crate::output::Draft;
+use crate::sql::Dialect;
 use crate::value::text::{count, printable_lines};
 use crate::worker::{Pool, Settings};
 
@@ -105,7 +106,7 @@ pub async fn new(
     shared: &Shared,
     path: &Path,
     sources: &[PathBuf],
-    engine: EngineChoice,
+    engine: Dialect,
 ) -> Result<bool> {
     let name = std::path::absolute(path)?;
     let pool = shared.pool();

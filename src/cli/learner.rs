@@ -68,24 +68,24 @@ pub fn list(shared: &Shared, format: Format) -> Result<bool> {
 pub async fn show(shared: &Shared, id: &str, as_sql: bool) -> Result<bool> {
     let course = shared.course()?;
     let lab = course.lab(id).map_err(Error::msg)?;
-    let world = shared
+    let loaded = shared
         .pool()
         .inspect_lab(lab)
         .await
         .map_err(|faults| lesson_error(&course, &faults))?
-        .world;
+        .loaded;
     if as_sql {
-        let sql = world.schema.script(&world.visible);
+        let sql = loaded.schema.script(&loaded.visible);
         return print(if io::stdout().is_terminal() { printable_lines(&sql) + "\n" } else { sql });
     }
     let mut text = format!(
         "{} ({}, {})\n\n{}\n",
         lab.title,
         lab.rules.kind,
-        lab.dataset.engine_name(),
+        loaded.schema.dialect.traits().name,
         lab.briefing().trim_end()
     );
-    for (table, rows) in world.schema.tables.iter().zip(&world.visible.0) {
+    for (table, rows) in loaded.schema.tables.iter().zip(&loaded.visible.0) {
         text += &format!("\n{} ({})\n", table.name, count(rows.len(), "row"));
         let column = |at: usize| {
             [&table.columns[at].name, &table.columns[at].declared, &table.notes(at)]

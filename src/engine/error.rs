@@ -16,6 +16,8 @@ pub struct SqlError {
     pub message: String,
     /// The place in the SQL, in bytes.
     pub offset: Option<usize>,
+    /// The standard five-character code, from an engine that gives one.
+    pub sqlstate: Option<String>,
 }
 
 impl SqlError {
@@ -26,6 +28,7 @@ impl SqlError {
             kind,
             message: message[..message.floor_char_boundary(1_000)].to_owned(),
             offset: None,
+            sqlstate: None,
         }
     }
 
@@ -39,6 +42,37 @@ impl SqlError {
 
     pub fn runaway() -> Self {
         Self::new(ErrorKind::Limit, "This does not finish.")
+    }
+
+    pub(super) fn has_parameters() -> Self {
+        Self::other("Nothing fills in parameters here. Write the value itself.")
+    }
+
+    pub fn dataset_reaches_out() -> Self {
+        Self::other(
+            "a dataset cannot reach files, settings or other databases. Give CSV files under `rows`.",
+        )
+    }
+
+    pub(super) fn out_of_reach() -> Self {
+        let message = "Files, settings, extensions and other databases are out of reach here.";
+        Self::new(ErrorKind::NotAllowed, message)
+    }
+
+    /// Whether the engine could not make sense of the SQL, whatever rows it was run on.
+    pub fn is_refusal(&self) -> bool {
+        let codes = ["42", "0A", "3F", "22P02", "22007", "22023"];
+        self.sqlstate.as_ref().is_some_and(|code| codes.iter().any(|it| code.starts_with(it)))
+    }
+
+    /// Whether the SQL is about something that is not there.
+    pub fn is_about_nothing(&self) -> bool {
+        matches!(self.sqlstate.as_deref(), Some("42P01" | "42704" | "42883" | "3F000"))
+    }
+
+    /// Whether a prepared statement's columns are no longer what they were.
+    pub(super) fn is_reshaped(&self) -> bool {
+        matches!(self.sqlstate.as_deref(), Some("0A000" | "42703"))
     }
 
     pub(super) fn refused_by_engine() -> Self {

@@ -1,28 +1,51 @@
 //! What an engine says about a dataset's tables.
 
-use std::collections::HashSet;
-
 use serde::{Deserialize, Serialize};
 
-use crate::lesson::Dialect;
-use crate::sql::{Flavor, Tokens, identifier, identifiers};
+use super::Import;
+use crate::sql::{Dialect, Tokens, created};
 use crate::value::{Database, Kind, Row, Table, Value};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Schema {
-    pub flavor: Flavor,
-    pub dialect: Option<Dialect>,
+    pub dialect: Dialect,
+
     /// Parents before children.
     pub tables: Vec<TableDef>,
     /// Sequences, types and macros, which come before the tables.
     pub prelude: Vec<String>,
     /// Indexes, views and triggers, which come after.
     pub extras: Vec<String>,
+    pub sequences: Vec<Sequence>,
+    /// It has functions or procedures, through which a write can do anything.
+    pub has_code: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sequence {
+    /// As SQL spells it.
+    pub name: String,
+    /// Its statement in the prelude, unless a table brings it along.
+    pub sql: Option<String>,
+    /// The least and the most that it may give next.
+    pub first: i64,
+    pub last: i64,
+    /// The tables and columns that draw on it.
+    pub columns: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TableDef {
+    /// As lessons and people know it: `orders`, or `staging.orders`.
     pub name: String,
+    /// Without its namespace.
+    pub bare_name: String,
+    /// As SQL spells it.
+    pub sql_name: String,
+    /// As SQL spells it so that no temporary table can hide it.
+    pub qualified: String,
+    /// What follows FROM to reach its own rows.
+    pub(super) own_rows: String,
     /// The stored columns. Computed ones are left to the engine.
     pub columns: Vec<Column>,
     pub has_computed_columns: bool,
@@ -31,6 +54,8 @@ pub struct TableDef {
     pub unique: Vec<Vec<usize>>,
     pub foreign_keys: Vec<ForeignKey>,
     pub checks: Vec<String>,
+    /// It has keys that only the engine can apply, or types whose values the engine respells.
+    pub needs_sifting: bool,
     pub sql: String,
     /// The CREATE TABLE for working copies. On DuckDB it omits foreign keys, which refuse right loads.
     pub working_sql: String,
@@ -40,17 +65,22 @@ pub struct TableDef {
 pub struct Column {
     pub name: String,
     pub declared: String,
+    /// The declared type, or the one under it if that is a domain.
+    pub base: String,
     pub kind: Kind,
+    /// All the values of an enum.
+    pub labels: Vec<String>,
     pub not_null: bool,
-    pub default: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ForeignKey {
     pub columns: Vec<usize>,
     pub parent: String,
     /// Empty means the parent's primary key.
     pub parent_columns: Vec<String>,
+    /// What deleting the parent does to the row, unless it is refused.
+    pub on_delete: Option<String>,
 }
 
 /// A foreign key with everything looked up.
@@ -62,8 +92,38 @@ pub struct Link {
 }
 
 impl TableDef {
+    /// A table of an engine that keeps all of them in `main`.
+    pub(super) fn in_main(name: String, dialect: Dialect) -> Self {
+        let sql_name = dialect.identifier(&name);
+        let qualified = format!("main.{sql_name}");
+        Self {
+            bare_name: name.clone(),
+            name,
+            sql_name,
+            own_rows: qualified.clone(),
+            qualified,
+            ..Self::default()
+        }
+    }
+
+    /// The SELECT that reads its stored columns. With `*`, a column that was added shows.
+    pub(super) fn select(&self, dialect: Dialect) -> String {
+        let columns = if self.has_computed_columns {
+            dialect.identifiers(&self.column_names())
+        } else {
+            "*".into()
+        };
+        format!("SELECT {columns} FROM {}", self.own_rows)
+    }
+
+    /// Whether some SQL may be about this table.
+    pub fn is_named_in(&self, tokens: &Tokens) -> bool {
+        tokens.mentions(&self.bare_name)
+    }
+
     pub fn position(&self, column: &str) -> Option<usize> {
-        self.columns.iter().position(|it| it.name.eq_ignore_ascii_case(column))
+        let exact = self.columns.iter().position(|it| it.name == column);
+        exact.or_else(|| self.columns.iter().position(|it| it.name.eq_ignore_ascii_case(column)))
     }
 
     pub fn column_names(&self) -> Vec<String> {
@@ -85,8 +145,8 @@ impl TableDef {
         for key in
             self.unique.iter().filter(|key| key.contains(&column) && **key != self.primary_key)
         {
-            let others = key.iter().filter(|&&at| at != column).map(|&at| &self.columns[at].name);
-            let others = identifiers(others);
+            let others = key.iter().filter(|&&at| at != column).map(|&at| &*self.columns[at].name);
+            let others = others.collect::<Vec<_>>().join(", ");
             notes.push(if others.is_empty() {
                 "unique".into()
             } else {
@@ -94,34 +154,43 @@ impl TableDef {
             });
         }
         let links = self.foreign_keys.iter().filter(|key| key.columns.contains(&column));
-        notes.extend(links.map(|key| format!("→ {}", key.parent)));
+        notes.extend(links.map(|key| match &key.on_delete {
+            Some(action) => format!("→ {} (on delete {action})", key.parent),
+            None => format!("→ {}", key.parent),
+        }));
         notes.join(", ")
     }
 }
 
-/// A key's cells in a form that can be hashed, unless one is NULL. Type is ignored, as it is when
-/// SQLite matches a text column with the integer key that it refers to.
-pub fn key_text(row: &[Value], columns: &[usize]) -> Option<String> {
-    let mut key = String::new();
-    for cell in columns.iter().map(|&at| &row[at]) {
-        if cell.is_null() {
-            return None;
-        }
-        let text = cell.to_string();
-        let is_fraction = cell.as_f64().is_some() && text.contains('.');
-        key += if is_fraction { text.trim_end_matches('0').trim_end_matches('.') } else { &text };
-        key.push('\0');
-    }
-    Some(key)
-}
-
 impl Schema {
-    pub fn empty(flavor: Flavor, dialect: Option<Dialect>) -> Self {
-        Self { flavor, dialect, tables: vec![], prelude: vec![], extras: vec![] }
+    pub fn empty(dialect: Dialect) -> Self {
+        Self {
+            dialect,
+            tables: vec![],
+            prelude: vec![],
+            extras: vec![],
+            sequences: vec![],
+            has_code: false,
+        }
     }
 
+    /// Finds a table by its name, in any letter case and with or without its namespace.
     pub fn position(&self, table: &str) -> Option<usize> {
-        self.tables.iter().position(|it| it.name.eq_ignore_ascii_case(table))
+        let find = |is_it: &dyn Fn(&TableDef) -> bool| self.tables.iter().position(is_it);
+        find(&|it| it.name == table)
+            .or_else(|| find(&|it| it.name.eq_ignore_ascii_case(table)))
+            .or_else(|| find(&|it| it.qualified.eq_ignore_ascii_case(table)))
+            .or_else(|| {
+                let mut alike = (0..self.tables.len())
+                    .filter(|&at| self.tables[at].bare_name.eq_ignore_ascii_case(table));
+                alike.next().filter(|_| alike.next().is_none())
+            })
+    }
+
+    /// The table whose name starts at a token, and the index of that name's last token.
+    pub fn table_at(&self, tokens: &Tokens, at: usize) -> Option<(&TableDef, usize)> {
+        let (path, end) = tokens.name(at).map(|_| tokens.path(at))?;
+        Some((&self.tables[self.position(&path.join("."))?], end - 1))
     }
 
     pub fn table_names(&self) -> impl Iterator<Item = &str> {
@@ -147,22 +216,6 @@ impl Schema {
         keys.filter_map(|(child, key)| link(child, key)).collect()
     }
 
-    /// The table and row of each row whose parent is missing, with the parent table.
-    pub fn orphans(&self, database: &Database) -> Vec<(usize, usize, usize)> {
-        let mut orphans = Vec::new();
-        for link in self.links() {
-            let parents = database.0[link.parent].iter();
-            let keys: HashSet<_> =
-                parents.filter_map(|row| key_text(row, &link.parent_columns)).collect();
-            for (at, row) in database.0[link.child].iter().enumerate() {
-                if key_text(row, &link.columns).is_some_and(|key| !keys.contains(&key)) {
-                    orphans.push((link.child, at, link.parent));
-                }
-            }
-        }
-        orphans
-    }
-
     pub(super) fn sort_parents_first(&mut self) {
         let mut waiting = std::mem::take(&mut self.tables);
         while !waiting.is_empty() {
@@ -179,123 +232,62 @@ impl Schema {
         }
     }
 
-    /// The schema with just these tables and their foreign-key parents.
-    pub fn cut_down(&self, mut keep: Vec<usize>) -> Self {
-        let links = self.links();
-        while let Some(link) =
-            links.iter().find(|it| keep.contains(&it.child) && !keep.contains(&it.parent))
-        {
-            keep.push(link.parent);
-        }
-        let (kept, dropped): (Vec<_>, Vec<_>) =
-            (0..self.tables.len()).partition(|at| keep.contains(at));
-        let mentions = |sql: &str, name: &str| Tokens::new(sql, self.flavor).mentions(name);
-        let mut gone: Vec<String> =
-            dropped.iter().map(|&at| self.tables[at].name.clone()).collect();
-        let mut extras = self.extras.clone();
-        extras.retain(|sql| {
-            let stays = !gone.iter().any(|name| mentions(sql, name));
-            gone.extend(created(sql, self.flavor, "VIEW").filter(|_| !stays));
-            stays
-        });
-        // A sequence goes with the tables that draw on it.
-        let serves = |tables: &[usize], name: &str| {
-            tables.iter().any(|&at| self.tables[at].sql.contains(name))
-        };
-        let mut prelude = self.prelude.clone();
-        prelude.retain(|sql| {
-            created(sql, self.flavor, "SEQUENCE")
-                .is_none_or(|name| serves(&kept, &name) || !serves(&dropped, &name))
-        });
-        let tables = kept.iter().map(|&at| self.tables[at].clone()).collect();
-        Self { tables, prelude, extras, ..*self }
+    /// What makes a working copy, in order.
+    pub(super) fn working_definitions(&self) -> impl Iterator<Item = &String> {
+        let tables = self.tables.iter().map(|table| &table.working_sql);
+        self.prelude.iter().chain(tables).chain(&self.extras)
     }
 
-    pub fn tables_named_in(&self, sql: &str) -> Vec<usize> {
-        let tokens = Tokens::new(sql, self.flavor);
-        (0..self.tables.len()).filter(|&at| tokens.mentions(&self.tables[at].name)).collect()
+    /// Whether a foreign key or a trigger could act on rows that are put in.
+    pub(super) fn has_rules(&self) -> bool {
+        self.extras.iter().any(|sql| created(sql, self.dialect, "TRIGGER RULE").is_some())
+            || self.tables.iter().any(|it| !it.foreign_keys.is_empty())
     }
 
-    /// Whether this schema has every table of `whole` that some SQL names.
-    pub fn covers(&self, whole: &Self, sql: &str) -> bool {
-        whole.tables_named_in(sql).iter().all(|&at| self.position(&whole.tables[at].name).is_some())
+    /// Whether a table or a view has this name, in any namespace.
+    pub(super) fn has_relation(&self, name: &str) -> bool {
+        let views = self.extras.iter().filter_map(|sql| created(sql, self.dialect, "VIEW")?.pop());
+        let mut names = self.tables.iter().map(|it| it.bare_name.clone()).chain(views);
+        names.any(|it| it.to_lowercase() == name.to_lowercase())
     }
 
-    /// The part of a database of the schema `whole` that belongs to this one.
-    pub fn take_from(&self, whole: &Self, database: &Database) -> Database {
-        let rows = |name| whole.position(name).map(|at| database.0[at].clone()).unwrap_or_default();
-        Database(self.table_names().map(rows).collect())
-    }
-
-    /// SQL that makes the schema with these rows. Triggers come last, so that no row sets one off.
-    pub fn script(&self, database: &Database) -> String {
-        let ended = |sql: &String| format!("{};\n", sql.trim_end_matches(';'));
-        let tables = self.prelude.iter().chain(self.tables.iter().map(|table| &table.sql));
-        tables
-            .map(ended)
-            .chain([self.inserts(database)])
-            .chain(self.extras.iter().map(ended))
-            .collect()
-    }
-
-    /// SQL that fills the empty schema, one row a statement, parents first.
-    pub fn inserts(&self, database: &Database) -> String {
-        let links = self.links();
-        let mut sql = String::new();
-        for (at, table) in self.tables.iter().enumerate() {
-            let head = format!(
-                "INSERT INTO {} ({})",
-                identifier(&table.name),
-                identifiers(&table.column_names())
-            );
-            let own: Vec<_> = links.iter().filter(|it| it.child == at && it.parent == at).collect();
-            for row in parents_first(&database.0[at], &own) {
-                let cells: Vec<_> = row.iter().map(Value::literal).collect();
-                sql += &format!("{head} VALUES ({});\n", cells.join(", "));
-            }
-        }
-        sql
-    }
-}
-
-/// The rows of a table that refers to itself, each after the row that it refers to.
-fn parents_first<'a>(rows: &'a [Row], links: &[&Link]) -> Vec<&'a Row> {
-    let by_key = |link: &&Link| -> std::collections::HashMap<_, _> {
-        (0..rows.len())
-            .filter_map(|at| Some((key_text(&rows[at], &link.parent_columns)?, at)))
-            .collect()
-    };
-    let indexes: Vec<_> = links.iter().map(by_key).collect();
-    let mut ordered = Vec::new();
-    let mut seen = vec![false; rows.len()];
-    for start in 0..rows.len() {
-        let mut stack = if seen[start] { vec![] } else { vec![start] };
-        while let Some(&at) = stack.last() {
-            seen[at] = true;
-            let parent = |(link, index): (&&Link, &std::collections::HashMap<_, usize>)| {
-                index
-                    .get(&key_text(&rows[at], &link.columns)?)
-                    .copied()
-                    .filter(|&parent| !seen[parent])
+    /// The first number of a sequence that is past the keys which it could collide with: those of
+    /// its own columns, or, if it has none, all primary keys.
+    pub(super) fn next_number(&self, sequence: &Sequence, database: &Database) -> i64 {
+        let mut next = sequence.first;
+        for (table, rows) in self.tables.iter().zip(&database.0) {
+            let own = sequence.columns.iter().filter(|(name, _)| *name == table.name);
+            let columns = match &table.primary_key[..] {
+                [only] if sequence.columns.is_empty() => vec![*only],
+                _ => own.filter_map(|(_, column)| table.position(column)).collect(),
             };
-            match links.iter().zip(&indexes).find_map(parent) {
-                Some(parent) => stack.push(parent),
-                None => ordered.extend(stack.pop().map(|at| &rows[at])),
+            for cell in rows.iter().flat_map(|row| columns.iter().map(|&at| &row[at])) {
+                let number = if let Value::Int(exact) = cell {
+                    Some(*exact)
+                } else {
+                    cell.as_f64().map(|it| it as i64)
+                };
+                next = next.max(number.map_or(next, |it| it.saturating_add(1)));
             }
         }
+        // One that counts down never meets them.
+        if sequence.last < sequence.first { sequence.first } else { next.min(sequence.last) }
     }
-    ordered
+
+    /// SQL that moves each sequence to its next number, where any client can run that.
+    pub fn sequence_moves(&self, database: &Database) -> String {
+        let movable =
+            self.sequences.iter().filter(|_| self.dialect.traits().import == Import::Psql);
+        let setval = |it: &Sequence| {
+            let name = Value::text(&it.name).literal();
+            format!("SELECT setval({name}, {}, false);\n", self.next_number(it, database))
+        };
+        movable.map(setval).collect()
+    }
 }
 
-/// The name of the `what` that a CREATE statement makes, if it makes one.
-pub(super) fn created(sql: &str, flavor: Flavor, what: &str) -> Option<String> {
-    let tokens = Tokens::new(sql, flavor);
-    let at = tokens.find(0..5, what).filter(|_| tokens.is(0, "CREATE"))? + 1;
-    Some(tokens.unquoted(if tokens.is_phrase(at, "IF NOT EXISTS") { at + 3 } else { at }))
-}
-
-/// What a declared type holds. SQLite's DATE and TIMESTAMP hold text, but in those shapes.
-pub(super) fn kind_of(declared: &str, flavor: Flavor) -> Kind {
+/// What a type declared to SQLite or DuckDB holds. SQLite's DATE and TIMESTAMP hold text, but in those shapes.
+pub(super) fn kind_of(declared: &str, dialect: Dialect) -> Kind {
     let declared = declared.to_uppercase();
     let name = declared.split('(').next().unwrap_or_default();
     let has = |parts: &str| parts.split(' ').any(|part| name.contains(part));
@@ -312,7 +304,21 @@ pub(super) fn kind_of(declared: &str, flavor: Flavor) -> Kind {
             Kind::Decimal(scale.unwrap_or(if declared.contains('(') { 0 } else { 2 }))
         }
         () if has("REAL FLOA DOUB") => Kind::Float,
-        () if flavor == Flavor::Sqlite && name.is_empty() => Kind::Text,
+        () if dialect == Dialect::Sqlite && name.is_empty() => Kind::Text,
         () => Kind::Other,
+    }
+}
+
+/// The nth value of one of the types that SQLite and DuckDB have no other use for.
+pub(super) fn sample(declared: &str, number: usize) -> Option<Value> {
+    match declared.to_uppercase().as_str() {
+        "UUID" => Some(Value::text(format!("00000000-0000-4000-8000-{number:012}"))),
+        "TIME" | "INTERVAL" if number < 24 => {
+            Some(Value::Other(format!("{number:02}:30:00").into()))
+        }
+        "JSON" => Some(Value::text(format!("{{\"n\":{number}}}"))),
+        "BLOB" => Some(Value::Blob(format!("b{number}").as_bytes().into())),
+        list if list.ends_with("[]") => Some(Value::Other(format!("[{number}]").into())),
+        _ => None,
     }
 }

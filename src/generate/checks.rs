@@ -2,7 +2,7 @@
 
 use super::fill::Palette;
 use crate::engine::{Sandbox, Schema, TableDef};
-use crate::sql::{Flavor, Tokens, identifier};
+use crate::sql::Tokens;
 use crate::value::{Row, Table, Value};
 
 /// Strikes out the values that a column's own checks refuse, once, and gives each table's other checks.
@@ -15,7 +15,7 @@ pub fn apply_column_checks(
     for (table, columns) in schema.tables.iter().zip(&mut palette.columns) {
         let mut row_checks = Vec::new();
         for check in &table.checks {
-            let tokens = Tokens::new(check, schema.flavor);
+            let tokens = Tokens::new(check, schema.dialect);
             let named: Vec<_> =
                 (0..columns.len()).filter(|&at| tokens.mentions(&table.columns[at].name)).collect();
             let [column] = named[..] else {
@@ -74,16 +74,15 @@ fn refused(
     rows: &[Row],
     check: &str,
 ) -> Vec<usize> {
-    let tuple = |(at, row): (usize, &Row)| {
-        format!("({at}, {})", row.iter().map(Value::literal).collect::<Vec<_>>().join(", "))
-    };
+    let dialect = sandbox.schema.dialect;
+    let tuple =
+        |(at, row): (usize, &Row)| dialect.tuple(&[&[Value::Int(at as i64)], &row[..]].concat());
     let typed = |(index, &at): (usize, &usize)| {
         let column = &table.columns[at];
-        match sandbox.schema.flavor {
-            Flavor::DuckDb => {
-                format!("CAST(c{index} AS {}) AS {}", column.declared, identifier(&column.name))
-            }
-            Flavor::Sqlite => format!("c{index} AS {}", identifier(&column.name)),
+        let name = dialect.identifier(&column.name);
+        match dialect.traits().has_loose_types {
+            true => format!("c{index} AS {name}"),
+            false => format!("CAST(c{index} AS {}) AS {name}", column.base),
         }
     };
     let sql = format!(
@@ -91,7 +90,7 @@ fn refused(
         (0..columns.len()).map(|index| format!("c{index}")).collect::<Vec<_>>().join(", "),
         rows.iter().enumerate().map(tuple).collect::<Vec<_>>().join(", "),
         columns.iter().enumerate().map(typed).collect::<Vec<_>>().join(", "),
-        identifier(&table.name),
+        dialect.identifier(&table.bare_name),
     );
     let found =
         if rows.is_empty() { Table::default() } else { sandbox.ask(&sql).unwrap_or_default() };

@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use super::facts::{Constants, Facts};
 use super::texts;
 use crate::engine::{Column, Schema};
-use crate::sql::{Flavor, TokenKind, Tokens};
+use crate::sql::Dialect;
 use crate::value::{
     Database, Kind, MICROS_PER_DAY as DAY, MICROS_PER_SECOND as SECOND, Value, parse_moment,
 };
@@ -117,13 +117,18 @@ pub fn domains(
             Kind::Text => texts::add(&mut domain, &class, most_rows),
             _ => {
                 let seen = class.iter().flat_map(|it| it.seen.iter().cloned());
-                domain.ordinary = domain.add(seen.chain(exotic(class[0].column, 1..=20)));
-                domain.spare = domain.add(exotic(class[0].column, 21..=20 + most_rows));
+                let exotic = |numbers: RangeInclusive<usize>| {
+                    numbers.filter_map(|it| {
+                        (schema.dialect.traits().sample)(&class[0].column.base, it)
+                    })
+                };
+                domain.ordinary = domain.add(seen.chain(exotic(1..=20)));
+                domain.spare = domain.add(exotic(21..=20 + most_rows));
             }
         }
         for (&(table, at), member) in places.iter().zip(&class) {
             let values =
-                domain.values.iter().map(|value| fit(value, member, schema.flavor)).collect();
+                domain.values.iter().map(|value| fit(value, member, schema.dialect)).collect();
             columns[table][at] = ColumnValues { domain: domains.len(), values };
         }
         let is_in_key =
@@ -306,36 +311,14 @@ fn add_moments(
         domain.add(at((0..most_rows as i64).map(|day| (day + 7) * DAY).collect(), anchor));
 }
 
-pub(super) fn enum_labels(column: &Column) -> Vec<Value> {
-    let tokens = Tokens::new(&column.declared, Flavor::DuckDb);
-    let labels = tokens.all().filter(|&at| tokens.kind(at) == Some(TokenKind::String));
-    labels.map(|at| Value::text(tokens.unquoted(at))).collect()
-}
-
-/// Values of the types that grading only ever compares.
-fn exotic(column: &Column, numbers: RangeInclusive<usize>) -> Vec<Value> {
-    let declared = column.declared.to_uppercase();
-    let make = |number: usize| match declared.as_str() {
-        "UUID" => Some(Value::text(format!("00000000-0000-4000-8000-{number:012}"))),
-        "TIME" | "INTERVAL" if number < 24 => {
-            Some(Value::Other(format!("{number:02}:30:00").into()))
-        }
-        "JSON" => Some(Value::text(format!("{{\"n\":{number}}}"))),
-        "BLOB" => Some(Value::Blob(format!("b{number}").as_bytes().into())),
-        list if list.ends_with("[]") => Some(Value::Other(format!("[{number}]").into())),
-        _ => None,
-    };
-    numbers.filter_map(make).collect()
-}
-
 /// The value as the column would store it, if it can.
-fn fit(value: &Value, member: &Member, flavor: Flavor) -> Option<Value> {
-    let declared = member.column.declared.to_uppercase();
+fn fit(value: &Value, member: &Member, dialect: Dialect) -> Option<Value> {
+    let declared = member.column.base.to_uppercase();
     let size =
         declared.split(['(', ',', ')']).nth(1).and_then(|size| size.trim().parse::<i32>().ok());
-    let is_sqlite = flavor == Flavor::Sqlite;
+    let is_loose = dialect.traits().has_loose_types;
     let fitted = match (value, member.kind) {
-        (Value::Bool(flag), _) if is_sqlite || member.column.kind == Kind::Int => {
+        (Value::Bool(flag), _) if is_loose || member.column.kind == Kind::Int => {
             Value::Int((*flag).into())
         }
         (&Value::Float(number), kind) => {
@@ -344,7 +327,7 @@ fn fit(value: &Value, member: &Member, flavor: Flavor) -> Option<Value> {
                 Kind::Decimal(scale) => 10f64.powi(size.unwrap_or(15) - i32::from(scale)),
                 _ if declared.contains("TINY") => 64.0,
                 _ if declared.contains("SMALL") => 16_000.0,
-                _ if is_sqlite || declared.contains("BIG") => 1e15,
+                _ if is_loose || declared.contains("BIG") => 1e15,
                 _ => 1e9,
             };
             if number.abs() >= most || (number < 0.0 && declared.starts_with('U')) {
@@ -354,7 +337,7 @@ fn fit(value: &Value, member: &Member, flavor: Flavor) -> Option<Value> {
                 Kind::Decimal(scale) => {
                     let exact =
                         Value::Decimal((number * 10f64.powi(scale.into())).round() as i128, scale);
-                    if is_sqlite { Value::Float(exact.as_f64()?) } else { exact }
+                    if is_loose { Value::Float(exact.as_f64()?) } else { exact }
                 }
                 Kind::Float => Value::Float((number * 1e4).round() / 1e4),
                 _ => Value::Int(number.floor() as i64),
@@ -374,9 +357,9 @@ fn fit(value: &Value, member: &Member, flavor: Flavor) -> Option<Value> {
                 value.clone()
             }
         }
-        (Value::Text(text), _) => {
-            let is_label =
-                !declared.starts_with("ENUM") || enum_labels(member.column).contains(value);
+        (Value::Text(text), Kind::Text) => {
+            let labels = &member.column.labels;
+            let is_label = labels.is_empty() || labels.iter().any(|label| **label == **text);
             Some(value.clone()).filter(|_| {
                 is_label && size.is_none_or(|most| text.chars().count() <= most as usize)
             })?
@@ -384,6 +367,6 @@ fn fit(value: &Value, member: &Member, flavor: Flavor) -> Option<Value> {
         _ => value.clone(),
     };
     let is_text = (member.column.kind == Kind::Text && !declared.is_empty())
-        || (is_sqlite && fitted.as_micros().is_some());
+        || (is_loose && fitted.as_micros().is_some());
     Some(if is_text { Value::text(fitted.to_string()) } else { fitted })
 }

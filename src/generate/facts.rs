@@ -49,7 +49,7 @@ impl Facts {
             columns.map(|it| (it.name.to_lowercase(), it.kind.is_moment())).collect();
         let mut facts = Self::default();
         for text in texts {
-            let tokens = Tokens::new(text, schema.flavor);
+            let tokens = Tokens::new(text, schema.dialect);
             let reader =
                 Reader { aliases: aliases(&tokens), tokens: &tokens, is_moment: &is_moment };
             segments(&tokens).into_iter().for_each(|segment| reader.read(segment, &mut facts));
@@ -206,8 +206,8 @@ impl Reader<'_> {
     /// A value that is inserted meets what its column holds already, as a conflict or a duplicate.
     fn read_insert(&self, target: usize, schema: &Schema, facts: &mut Facts) {
         let tokens = self.tokens;
-        let Some(table) = schema.position(&tokens.unquoted(target)) else { return };
-        let mut names = schema.tables[table].column_names();
+        let Some((table, target)) = schema.table_at(tokens, target) else { return };
+        let mut names = table.column_names();
         let mut source = tokens.alias(target) + 1;
         if tokens.is(source, "(") {
             names = tokens.inside(source).step_by(2).map(|at| tokens.unquoted(at)).collect();

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use fastrand::Rng;
 
 use super::domain::{ColumnValues, Domain, Role};
-use crate::engine::{Link, Schema, TableDef, key_text};
-use crate::sql::Flavor;
-use crate::value::{Database, Row, Value};
+use crate::engine::{Link, Schema, TableDef};
+
+use crate::value::{Database, Row, Value, key_text};
 
 const ATTEMPTS_PER_ROW: usize = 5;
 
@@ -267,9 +267,9 @@ impl<'a> Filler<'a> {
             let Some(wanted) = key_text(row, &link.columns) else { continue };
             let pairs = || link.columns.iter().zip(&link.parent_columns);
             let own_row = row.clone();
-            // DuckDB refuses a row that is its own parent.
+
             let may_loop = link.parent == table
-                && self.schema.flavor == Flavor::Sqlite
+                && self.schema.dialect.traits().allows_own_parent
                 && self.rng.f64() < 0.1;
             let candidates = database.0[link.parent].iter().chain(may_loop.then_some(&own_row));
             let agrees = |parent: &&Row| {

@@ -11,9 +11,10 @@ use super::fill::{Filler, Palette};
 use super::mosaic::Mosaic;
 use super::nudge::Nudger;
 use super::shrink::without_orphans;
-use crate::engine::{Access, Sandbox, Scan, Schema, Script, SqlError, TableDef, World};
+use crate::dataset::LoadedDataset;
+use crate::engine::{Access, Sandbox, Scan, Schema, Script, SqlError, TableDef};
 use crate::lesson::{Dataset, Fault};
-use crate::sql::{self, Flavor, Tokens};
+use crate::sql::{self, Tokens};
 use crate::value::{Database, Row, Table};
 
 const SIZES: [usize; 8] = [12, 6, 16, 9, 4, 20, 12, 3];
@@ -57,7 +58,7 @@ pub struct Forge {
 
 impl Forge {
     pub fn new(
-        whole: &World,
+        whole: &LoadedDataset,
         dataset: &Dataset,
         solution: &str,
         sandbox: &mut Sandbox,
@@ -67,7 +68,7 @@ impl Forge {
         let repairs = dataset
             .repair
             .iter()
-            .flat_map(|it| sql::split(&it.text, dataset.engine))
+            .flat_map(|it| sql::split(&it.text, lab_schema.dialect))
             .map(|it| it.sql);
         let (mut repairs, mut assume): (Vec<_>, Vec<_>) =
             (repairs.collect(), dataset.assume.iter().map(|it| it.text.clone()).collect());
@@ -80,17 +81,15 @@ impl Forge {
 
         let place = dataset.repair.as_ref().unwrap_or(&dataset.schema);
         let broken = |error: SqlError| place.at.fault(format!("Cannot generate data: {error}"));
-        let repair = (!repairs.is_empty())
-            .then(|| Script::admit(&repairs.join(";\n"), dataset.engine, Access::Write));
+        let repair = (!repairs.is_empty()).then(|| {
+            Script::admit(&repairs.join(";\n"), &schema, Access::Write).map(Script::trusted)
+        });
         let needs_workshop = repair.is_some() || schema.tables.len() > lab_schema.tables.len();
-        let workshop = needs_workshop
-            .then(|| Sandbox::open(schema.clone(), true))
-            .transpose()
-            .map_err(broken)?;
+        let workshop = needs_workshop.then(|| Sandbox::new(schema.clone(), true));
 
         let checks = schema.tables.iter().flat_map(|table| &table.checks);
         let views =
-            schema.extras.iter().filter(|sql| Tokens::new(sql, schema.flavor).mentions("VIEW"));
+            schema.extras.iter().filter(|sql| Tokens::new(sql, schema.dialect).mentions("VIEW"));
         let texts =
             [solution].into_iter().chain(checks.chain(views).chain(&assume).map(String::as_str));
         let facts = Facts::gather(&schema, texts);
@@ -101,7 +100,7 @@ impl Forge {
         let samples = Database(
             visible.0.iter().map(|rows| rows.iter().take(50).cloned().collect()).collect(),
         );
-        let words = Tokens::new(solution, schema.flavor);
+        let words = Tokens::new(solution, schema.dialect);
         let read =
             |table: &TableDef| table.columns.iter().map(|it| words.mentions(&it.name)).collect();
         let is_read = schema.tables.iter().map(read).collect();
@@ -237,8 +236,8 @@ impl Forge {
             .checked_sub(2)
             .filter(|_| is_edge)
             .and_then(|at| self.schema.position(&self.lab_schema.tables[at].name));
-        // On DuckDB a run costs much the same whatever the rows, so its few databases are larger.
-        let scale = if self.schema.flavor == Flavor::DuckDb { 2 } else { 1 };
+        // A slow run costs much the same whatever the rows, so the few databases are larger.
+        let scale = if self.schema.dialect.traits().has_cheap_runs { 1 } else { 2 };
         let usual = scale * SIZES[self.made % SIZES.len()];
         let size = if self.made % 3 == 2 { usual.max(3 * self.largest_threshold) } else { usual };
         let size_of = |table| match self.rng.u32(..20) {
@@ -256,6 +255,11 @@ impl Forge {
         sandbox: &mut Sandbox,
     ) -> Result<Database, SqlError> {
         // Only the engine knows of partial indexes, collations and the like.
+        if self.schema.tables.iter().any(|table| table.needs_sifting)
+            && let Ok(sifted) = sandbox.sift(&database)
+        {
+            database = without_orphans(&self.schema, sifted);
+        }
         let mut rounds = 0..PRUNE_ROUNDS;
         while let Err(error) = sandbox.stage(&database, Scan::Forward) {
             rounds.next().ok_or(error.clone())?;

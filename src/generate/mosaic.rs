@@ -11,8 +11,8 @@ use fastrand::Rng;
 use super::domain::{Domain, Role};
 use super::fill::{Filler, Palette, pick, unique_keys};
 use super::nudge::Nudger;
-use crate::engine::{Schema, key_text};
-use crate::value::{Database, Value};
+use crate::engine::Schema;
+use crate::value::{Database, Value, key_text};
 
 pub struct Mosaic<'a> {
     schema: &'a Schema,

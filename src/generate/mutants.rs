@@ -62,9 +62,9 @@ const SWAPS: &[(&str, &[&str])] = &[
 const WRAPPERS: &str = "COALESCE IFNULL NULLIF LOWER UPPER TRIM ABS ROUND";
 
 pub fn mutants(solution: &str, schema: &Schema, rules: &Rules) -> Vec<String> {
-    let tokens = Tokens::new(solution, schema.flavor);
+    let tokens = Tokens::new(solution, schema.dialect);
     let has_keyless_table =
-        schema.tables.iter().any(|table| table.unique.is_empty() && tokens.mentions(&table.name));
+        schema.tables.iter().any(|table| table.unique.is_empty() && table.is_named_in(&tokens));
     let rows_may_repeat = has_keyless_table || (rules.key.is_empty() && rules.writes.is_empty());
     let mut mutator = Mutator { tokens: &tokens, made: Vec::new(), rows_may_repeat };
     for at in tokens.all() {
@@ -178,7 +178,7 @@ impl Mutator<'_> {
             let nullable =
                 columns.filter(|it| tokens.mentions(&it.name)).min_by_key(|it| is_known(&it.name));
             if let Some(column) = nullable {
-                self.replace(arguments.clone(), &crate::sql::identifier(&column.name));
+                self.replace(arguments.clone(), &schema.dialect.identifier(&column.name));
             }
         } else if tokens.is_call(at, "COUNT") && !tokens.is(at + 2, "DISTINCT") {
             self.replace(arguments, "*");

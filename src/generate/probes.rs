@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::sql::{Flavor, Span, TokenKind, Tokens};
+use crate::sql::{Dialect, Span, TokenKind, Tokens};
 
 /// Why a database has more than one right answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,11 +26,11 @@ pub struct Probe {
 /// `runs` says whether the engine accepts some SQL.
 pub fn probes(
     solution: &str,
-    flavor: Flavor,
+    dialect: Dialect,
     doubts: &[Doubt],
     mut runs: impl FnMut(&str) -> bool,
 ) -> Vec<Probe> {
-    let tokens = Tokens::new(solution, flavor);
+    let tokens = Tokens::new(solution, dialect);
     let breakers = tie_breakers(&tokens, &mut runs);
     let mut edits = Vec::new();
     for direction in ["", " DESC"] {
@@ -45,7 +45,7 @@ pub fn probes(
     for moment in ["1980-02-03 04:05:06", "2190-08-09 10:11:12"] {
         edits.push((
             Doubt::Clock,
-            tokens.all().filter_map(|at| stopped_clock(&tokens, at, moment, flavor)).collect(),
+            tokens.all().filter_map(|at| stopped_clock(&tokens, at, moment, dialect)).collect(),
         ));
     }
     let mut probes = Vec::new();
@@ -149,22 +149,27 @@ fn stopped_clock(
     tokens: &Tokens,
     at: usize,
     moment: &str,
-    flavor: Flavor,
+    dialect: Dialect,
 ) -> Option<(Span, String)> {
     let typed = |kind: &str, text: &str| {
-        if flavor == Flavor::Sqlite { format!("'{text}'") } else { format!("{kind} '{text}'") }
+        if dialect.traits().has_loose_types {
+            format!("'{text}'")
+        } else {
+            format!("{kind} '{text}'")
+        }
     };
     let span = at..at + if tokens.is_phrase(at + 1, "( )") { 3 } else { 1 };
     if tokens.is(at, "CURRENT_DATE") || tokens.is_call(at, "today") {
         Some((span, typed("DATE", &moment[..10])))
     } else if tokens.is_any(at, "CURRENT_TIMESTAMP LOCALTIMESTAMP")
-        || tokens.is_call(at, "now transaction_timestamp get_current_timestamp")
+        || tokens.is_call(
+            at,
+            "now transaction_timestamp get_current_timestamp clock_timestamp statement_timestamp",
+        )
     {
         Some((span, typed("TIMESTAMP", moment)))
     } else {
-        let is_now = flavor == Flavor::Sqlite
-            && tokens.kind(at) == Some(TokenKind::String)
-            && tokens.is(at, "'now'");
-        is_now.then(|| (span, typed("", moment)))
+        let is_now = tokens.kind(at) == Some(TokenKind::String) && tokens.is(at, "'now'");
+        is_now.then(|| (span, format!("'{moment}'")))
     }
 }

@@ -1,12 +1,14 @@
 //! Values for text columns: the visible ones, the lab's constants, and near misses of its patterns.
 
-use super::domain::{Domain, Member, enum_labels};
+use super::domain::{Domain, Member};
 use crate::value::Value;
 
 const WORDS: &str = "amber birch cedar dune elm fern grove heath iris jade kelp larch";
 
 pub fn add(domain: &mut Domain, class: &[&Member], most_rows: usize) {
-    let seen = class.iter().flat_map(|it| it.seen.iter().cloned().chain(enum_labels(it.column)));
+    let seen = class
+        .iter()
+        .flat_map(|it| it.seen.iter().cloned().chain(it.column.labels.iter().map(Value::text)));
     let seen: Vec<_> = seen.map(|value| value.to_string()).collect();
     let constants: Vec<_> = class.iter().flat_map(|it| it.constants.texts.clone()).collect();
     let patterns = class.iter().flat_map(|it| &it.constants.patterns);

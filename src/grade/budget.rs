@@ -1,10 +1,10 @@
 //! How many databases a suite gets, and of what kinds.
 //!
-//! A run costs a hundred times more on DuckDB whatever its rows, so there they are fewer and larger.
+//! A run costs a hundred times more on some engines whatever its rows, so there they are fewer and larger.
 
 use crate::generate::Recipe;
 use crate::lesson::LabKind;
-use crate::sql::Flavor;
+use crate::sql::Dialect;
 
 pub struct Budget {
     /// Kept for the errors that nobody predicted.
@@ -21,7 +21,7 @@ pub struct Budget {
     mosaic_rows: usize,
 }
 
-const SQLITE: Budget = Budget {
+const CHEAP_RUNS: Budget = Budget {
     varied: 80,
     tried: 250,
     tried_for_goals: 160,
@@ -31,7 +31,7 @@ const SQLITE: Budget = Budget {
     mosaic_rows: 16,
 };
 
-const DUCKDB_QUERY: Budget = Budget {
+const SLOW_QUERY: Budget = Budget {
     varied: 20,
     tried: 64,
     tried_for_goals: 24,
@@ -41,15 +41,15 @@ const DUCKDB_QUERY: Budget = Budget {
     mosaic_rows: 36,
 };
 
-const DUCKDB_LOAD: Budget =
-    Budget { varied: 14, tried: 40, tried_for_goals: 20, seeds: 1, ..DUCKDB_QUERY };
+const SLOW_LOAD: Budget =
+    Budget { varied: 14, tried: 40, tried_for_goals: 20, seeds: 1, ..SLOW_QUERY };
 
 impl Budget {
-    pub fn of(flavor: Flavor, kind: LabKind) -> Self {
-        match (flavor, kind) {
-            (Flavor::Sqlite, _) => SQLITE,
-            (Flavor::DuckDb, LabKind::Query) => DUCKDB_QUERY,
-            (Flavor::DuckDb, LabKind::Load) => DUCKDB_LOAD,
+    pub fn of(dialect: Dialect, kind: LabKind) -> Self {
+        match (dialect.traits().has_cheap_runs, kind) {
+            (true, _) => CHEAP_RUNS,
+            (false, LabKind::Query) => SLOW_QUERY,
+            (false, LabKind::Load) => SLOW_LOAD,
         }
     }
 

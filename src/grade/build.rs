@@ -2,15 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::columns::{is_unnamed, match_columns};
 use super::explain::Failure;
 use super::judge::{Judge, Retry, SMALL_ROWS, Unfit};
 use super::names::{checked_targets, unknown_columns};
 use super::select::{Strength, select};
 use super::suite::{Expected, KnownMistake, Origin, Spec, Suite, Trial};
 use super::{Finding, Grade, Grader};
-use crate::engine::{Scan, World};
+use crate::dataset::LoadedDataset;
+use crate::engine::Scan;
 use crate::generate::{Doubt, Forge, is_legal, probes, smallest};
-use crate::lesson::{Fault, Lab, LabKind, RowSource, Snippet, Spot, sheet};
+use crate::lesson::{ColumnMatch, Fault, Lab, LabKind, RowSource, Snippet, Spot, sheet};
 use crate::value::{Database, Table};
 
 /// How many written trials, and how many generated ones, behaviour is compared on.
@@ -56,18 +58,21 @@ fn try_build(lab: &Lab, seed: u64, audit: &mut Audit) -> Result<Grader, Fault> {
     let usable =
         lab.dataset.cases.iter().filter(|case| lab.solution.is_some() || !case.expected.is_empty());
     let (whole, cases) =
-        World::read(&lab.dataset, &lab.tables, usable.chain(&lab.cases), &mut audit.fatal)?;
+        LoadedDataset::read(&lab.dataset, &lab.tables, usable.chain(&lab.cases), &mut audit.fatal)?;
+    audit.warnings.extend(whole.fallback.clone());
     let has_all_rows = audit.fatal.is_empty();
-    let world = whole.cut_down(&lab.tables, &lab.at.child("tables"))?;
-    let rules = checked_targets(lab, &world.schema, &mut audit.fatal)?;
+    let loaded = whole.cut_down(&lab.tables, &lab.at.child("tables"))?;
+    let rules = checked_targets(lab, &loaded.schema, &mut audit.fatal)?;
     let solution = lab.solution.as_ref();
     let spec = Spec {
-        schema: world.schema.clone(),
+        schema: loaded.schema.clone(),
         rules,
         assume: vec![],
         solution: solution.map(|it| it.text.clone()),
         probes: vec![],
         columns: vec![],
+        unnamed: vec![],
+        has_migrated_pins: lab.dataset.migration.is_some(),
         keys_may_be_null: false,
     };
     let mut judge = Judge::new(spec).map_err(|error| {
@@ -75,11 +80,11 @@ fn try_build(lab: &Lab, seed: u64, audit: &mut Audit) -> Result<Grader, Fault> {
         place.fault_at(error.offset.unwrap_or(0), format!("The solution cannot be run: {error}"))
     })?;
     let mut builder = Builder { lab, judge: &mut judge, audit, trials: vec![], reported: vec![] };
-    builder.prepare(&world.visible)?;
-    builder.add_written(Origin::Visible, world.visible, &lab.expected, &lab.at)?;
+    builder.prepare(&loaded.visible)?;
+    builder.add_written(Origin::Visible, loaded.visible, &lab.expected, &lab.at)?;
     for written in cases {
         let origin = Origin::Case { name: written.case.name.clone(), hidden: written.case.hidden };
-        let database = world.schema.take_from(&whole.schema, &written.database);
+        let database = loaded.schema.take_from(&whole.schema, &written.database);
         builder.add_written(origin, database, &written.case.expected, &written.case.at)?;
     }
     let (telling, weakness) = builder.generate(&whole, seed)?;
@@ -131,7 +136,10 @@ impl Builder<'_> {
         };
         let mut faults = Vec::new();
         if lab.rules.kind == LabKind::Query {
-            self.judge.spec.columns = output[0].columns.clone();
+            let spec = &mut self.judge.spec;
+            let unnamed = |name: &String| is_unnamed(name, spec.solution.as_deref(), &spec.schema);
+            spec.unnamed = output[0].columns.iter().map(unnamed).collect();
+            spec.columns = output[0].columns.clone();
             let keys = output[0].select(&output[0].positions(&lab.rules.key));
             self.judge.spec.keys_may_be_null =
                 keys.rows.iter().flatten().any(|cell| cell.is_null());
@@ -159,7 +167,7 @@ impl Builder<'_> {
                 LabKind::Query if lab.solution.is_none() => continue,
                 LabKind::Query => self
                     .judge
-                    .assert_on_result(&assertion.sql.text, &output[0])
+                    .assert_on_solution(&assertion.sql.text, &output[0])
                     .map(|found| !found.rows.is_empty()),
             };
             match found {
@@ -174,8 +182,8 @@ impl Builder<'_> {
         if let Some(solution) = &lab.solution {
             let judge = &mut *self.judge;
             judge.spec.probes =
-                probes(&solution.text, judge.spec.schema.flavor, &Doubt::ALL, |sql| {
-                    judge.admit(sql).is_ok_and(|entry| judge.runs(&entry, visible))
+                probes(&solution.text, judge.spec.schema.dialect, &Doubt::ALL, |sql| {
+                    judge.admit_own(sql).is_ok_and(|script| judge.runs(&script, visible))
                 });
             judge.admit_references().map_err(|error| solution.at.fault(error.message))?;
             let names =
@@ -205,15 +213,17 @@ impl Builder<'_> {
                 .pop()
                 .ok_or_else(lacking)?;
             let order = sheet.table.positions(&names);
+            let is_result = table.is_empty() && sheet.table.columns.len() == names.len();
             match order.len() == names.len() {
                 _ if names.is_empty() || sheet.table.columns == names => Ok(sheet.table),
                 true => Ok(sheet.table.select(&order)),
+                false if is_result && rules.columns == ColumnMatch::Positional => Ok(sheet.table),
                 false
-                    if table.is_empty()
-                        && sheet.table.columns.len() == names.len()
-                        && rules.columns == crate::lesson::ColumnMatch::Positional =>
+                    if is_result
+                        && let (order, true) =
+                            match_columns(&self.judge.spec, &sheet.table.columns) =>
                 {
-                    Ok(sheet.table)
+                    Ok(sheet.table.select(&order))
                 }
                 false => Err(source.at.fault(format!(
                     "This output needs the columns {}. `sqldrill check --update` rewrites it.",
@@ -301,9 +311,9 @@ impl Builder<'_> {
         scan: Scan,
         expected: &Expected,
     ) -> Option<Finding> {
-        let entry = self.judge.admit(&solution.text).ok()?;
-        let conduct = self.judge.observe_impatiently(&entry, database, scan, Retry::Always);
-        let failure = Failure { entry: &entry, database, scan, expected, conduct: &conduct };
+        let script = self.judge.admit_own(&solution.text).ok()?;
+        let conduct = self.judge.observe_impatiently(&script, database, scan, Retry::Always);
+        let failure = Failure { script: &script, database, scan, expected, conduct: &conduct };
         let findings = self.judge.explain(&failure).findings.into_iter();
         findings
             .filter(|it| it.code != super::Code::DuplicateKey || conduct.error.is_none())
@@ -373,7 +383,7 @@ impl Builder<'_> {
     /// Adds the generated trials. Gives the telling trials, and the suite's weakness if it has one.
     fn generate(
         &mut self,
-        whole: &World,
+        whole: &LoadedDataset,
         seed: u64,
     ) -> Result<(Vec<usize>, Option<String>), Fault> {
         let lab = self.lab;

@@ -2,12 +2,12 @@
 
 use super::diff::{Diagnosis, abbreviate, align, name_cells};
 use super::help::error_findings;
-use super::judge::{Breach, Conduct, Entry, Judge, Retry, other_orders, same_tables};
+use super::judge::{Breach, Conduct, Judge, Retry, other_orders, same_tables};
 use super::suite::Expected;
 use super::{Code, Comparison, Counterexample, Finding, NamedTable, RowPair};
-use crate::engine::Scan;
+use crate::engine::{Scan, Script};
 use crate::generate::{Doubt, probes};
-use crate::sql::{Flavor, line_and_column};
+use crate::sql::line_and_column;
 use crate::value::text::count;
 use crate::value::{Database, Row, Table};
 
@@ -23,7 +23,7 @@ pub struct Explanation {
 
 /// An answer's failure on one database.
 pub struct Failure<'a> {
-    pub entry: &'a Entry,
+    pub script: &'a Script,
     pub database: &'a Database,
     pub scan: Scan,
     pub expected: &'a Expected,
@@ -39,7 +39,7 @@ impl Judge {
         if let Some(error) = &failure.conduct.error {
             explanation.findings.extend(error_findings(
                 error,
-                &failure.entry.script.text,
+                &failure.script.text,
                 &self.spec.schema,
             ));
         } else if let Some(expected) =
@@ -147,20 +147,10 @@ impl Judge {
     fn explain_breach(&self, breach: &Breach, failure: &Failure, explanation: &mut Explanation) {
         let schema = &self.spec.schema;
         let rules = &self.spec.rules;
-        let script = &failure.entry.script;
+        let script = failure.script;
         let name = |table: &usize| &schema.tables[*table].name;
         let mut place = None;
         let (code, message) = match breach {
-            Breach::DoubleTouch(key) => {
-                let key =
-                    name_cells(&key.columns, &key.rows[0], &Vec::from_iter(0..key.columns.len()));
-                (
-                    Code::DuplicateKey,
-                    format!(
-                        "{key} is in the source twice, so one statement would change the same row twice. PostgreSQL refuses that. Reduce the source to one row per key first."
-                    ),
-                )
-            }
             Breach::Damage(what) => (
                 Code::SideEffect,
                 format!("{what} A load changes rows, not the lab's tables themselves."),
@@ -262,21 +252,23 @@ impl Judge {
 
     /// Whether the same rows in another order, or a tie broken another way, change the answer's rows.
     pub fn order_dependence(&mut self, failure: &Failure) -> Option<Finding> {
-        let Failure { entry, database, scan, conduct, .. } = *failure;
+        let Failure { script, database, scan, conduct, .. } = *failure;
         let differs =
             |other: Conduct| other.error.is_none() && !same_tables(&other.output, &conduct.output);
-        let flavor = self.spec.schema.flavor;
+        let dialect = self.spec.schema.dialect;
         let mut try_sql = |sql: &str, rows: &Database, scan| {
-            self.admit(sql).ok().map(|it| self.observe(&it, rows, scan, Retry::Never))
+            self.admit(sql)
+                .ok()
+                .map(|it| self.observe(&it.beside(script), rows, scan, Retry::Never))
         };
         let depends = conduct.error.is_none()
             && database.0.iter().any(|rows| rows.len() > 1)
             && (other_orders(database, scan)
                 .iter()
-                .filter_map(|(rows, scan)| try_sql(&entry.script.text, rows, *scan))
+                .filter_map(|(rows, scan)| try_sql(&script.text, rows, *scan))
                 .any(differs)
                 || {
-                    let variants = probes(&entry.script.text, flavor, &[Doubt::RowOrder], |sql| {
+                    let variants = probes(&script.text, dialect, &[Doubt::RowOrder], |sql| {
                         try_sql(sql, database, scan).is_some_and(|it| it.error.is_none())
                     });
                     variants
@@ -299,11 +291,12 @@ impl Judge {
         }
         let mut database = failure.database.clone();
         let mut scan = failure.scan;
+        let reversal = self.spec.schema.dialect.traits().reversal;
         if scan == Scan::Reversed {
             // Rows that show the fault when read in the usual way are easier to take elsewhere.
             let backwards = database.reversed();
-            let again = self.observe(failure.entry, &backwards, Scan::Forward, Retry::Always);
-            if self.spec.schema.flavor == Flavor::DuckDb
+            let again = self.observe(failure.script, &backwards, Scan::Forward, Retry::Always);
+            if reversal.is_none()
                 || (self.is_wrong(&again, &backwards, failure.expected)
                     && again.output == failure.conduct.output)
             {
@@ -312,9 +305,10 @@ impl Judge {
             }
         }
         let mut sql = self.spec.schema.inserts(&database);
-        if scan == Scan::Reversed {
-            sql += "PRAGMA reverse_unordered_selects = ON;\n";
+        if self.is_load() {
+            sql += &self.spec.schema.sequence_moves(&database);
         }
+        sql.extend(reversal.filter(|_| scan == Scan::Reversed).map(|it| format!("{it};\n")));
         let mut tables = self.inputs(&database);
         for NamedTable { table, .. } in &mut tables {
             table.rows.truncate(SHOWN_INPUT_ROWS);

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use super::explain::Failure;
 use super::help::error_findings;
-use super::judge::{Conduct, Entry, Judge, Retry};
+use super::judge::{Conduct, Judge, Retry};
 use super::ruling::{Evidence, Ruling};
 use super::suite::{Expected, Suite, Trial};
 use super::{Code, Finding, Grade, Verdict};
-use crate::engine::{ErrorKind, Scan, SqlError};
+use crate::engine::{ErrorKind, Scan, Script, SqlError};
 use crate::generate::{is_legal, shrink};
 use crate::value::Database;
 
@@ -34,7 +34,7 @@ pub struct Grader {
 /// An answer on its way through the trials.
 struct Candidate {
     index: usize,
-    entry: Entry,
+    script: Script,
     /// How it behaved on the visible rows, less its output.
     first: Conduct,
     failed: Option<(usize, Conduct)>,
@@ -58,9 +58,9 @@ impl Grader {
         for (index, sql) in answers.iter().enumerate() {
             meter(Account::Grading(index));
             match self.judge.admit(sql) {
-                Ok(entry) => candidates.push(Candidate {
+                Ok(script) => candidates.push(Candidate {
                     index,
-                    entry,
+                    script,
                     first: Conduct::default(),
                     failed: None,
                     smallest: None,
@@ -69,6 +69,22 @@ impl Grader {
                 Err(error) => drop(grades.insert(index, self.refusal(&error, sql))),
             }
         }
+        let (alone, together): (Vec<_>, Vec<_>) =
+            candidates.into_iter().partition(|it| it.script.needs_own_instance());
+        for group in [together].into_iter().chain(alone.into_iter().map(|it| vec![it])) {
+            self.grade_together(group, &mut grades, meter);
+            meter(Account::Lesson);
+            self.judge.sandbox.end_private();
+        }
+        grades.into_values().collect()
+    }
+
+    fn grade_together(
+        &mut self,
+        mut candidates: Vec<Candidate>,
+        grades: &mut BTreeMap<usize, Grade>,
+        meter: Meter,
+    ) {
         self.run_trials(&mut candidates, meter);
         candidates.retain(|candidate| {
             let error = candidate
@@ -81,7 +97,7 @@ impl Grader {
             };
             let refusal = error
                 .filter(is_final)
-                .map(|(_, error)| self.refusal(error, &candidate.entry.script.text));
+                .map(|(_, error)| self.refusal(error, &candidate.script.text));
             refusal.map(|grade| grades.insert(candidate.index, grade)).is_none()
         });
         self.shrink_failures(&mut candidates, meter);
@@ -90,8 +106,6 @@ impl Grader {
             meter(Account::Explaining(candidate.index));
             grades.insert(candidate.index, self.conclude(candidate));
         }
-        meter(Account::Lesson);
-        grades.into_values().collect()
     }
 
     fn refusal(&self, error: &SqlError, sql: &str) -> Grade {
@@ -103,9 +117,10 @@ impl Grader {
         for (index, Trial { database, scan, expected, .. }) in self.suite.trials.iter().enumerate()
         {
             for candidate in candidates.iter_mut().filter(|it| it.failed.is_none()) {
+                self.judge.set_up(&candidate.script, database, *scan, meter);
                 meter(Account::Grading(candidate.index));
                 let retry = if index == 0 { Retry::Always } else { Retry::IfRight(expected) };
-                let mut conduct = self.judge.observe(&candidate.entry, database, *scan, retry);
+                let mut conduct = self.judge.observe(&candidate.script, database, *scan, retry);
                 if index == 0 {
                     candidate.first = Conduct {
                         wrong_columns: conduct.wrong_columns.clone(),
@@ -141,7 +156,7 @@ impl Grader {
             // it turns up there is the search repeated with the check at every step.
             let mut searches = vec![(group, false)];
             while let Some((group, careful)) = searches.pop() {
-                let answers: Vec<_> = candidates.iter().map(|it| (it.index, &it.entry)).collect();
+                let answers: Vec<_> = candidates.iter().map(|it| (it.index, &it.script)).collect();
                 let ends = self.judge.shrink(database, *scan, &answers, group, careful, meter);
                 for (smallest, group) in ends {
                     meter(Account::Lesson);
@@ -158,7 +173,7 @@ impl Grader {
     }
 
     fn ruling<'a>(&'a self, candidate: &'a Candidate) -> Ruling<'a> {
-        Ruling::new(&self.suite, &candidate.entry.script, &candidate.first)
+        Ruling::new(&self.suite, &candidate.script, &candidate.first)
     }
 
     fn record_behaviour(&mut self, candidates: &mut [Candidate], meter: Meter) {
@@ -170,8 +185,9 @@ impl Grader {
             self.suite.telling.iter().map(|&at| &self.suite.trials[at])
         {
             for candidate in &mut wrong {
+                self.judge.set_up(&candidate.script, database, *scan, meter);
                 meter(Account::Explaining(candidate.index));
-                let conduct = self.judge.observe(&candidate.entry, database, *scan, Retry::Always);
+                let conduct = self.judge.observe(&candidate.script, database, *scan, Retry::Always);
                 candidate.outputs.push(self.judge.digest(&conduct));
             }
         }
@@ -185,13 +201,13 @@ impl Grader {
     fn evidence(&mut self, candidate: &Candidate, index: usize) -> Evidence {
         let judge = &mut self.judge;
         let trial = &self.suite.trials[index];
-        let entry = &candidate.entry;
+        let script = &candidate.script;
         let (database, expected) = candidate
             .smallest
             .as_ref()
             .map_or((&trial.database, &trial.expected), |(rows, output)| (rows, output));
-        let conduct = judge.observe(entry, database, trial.scan, Retry::Always);
-        let failure = Failure { entry, database, scan: trial.scan, expected, conduct: &conduct };
+        let conduct = judge.observe(script, database, trial.scan, Retry::Always);
+        let failure = Failure { script, database, scan: trial.scan, expected, conduct: &conduct };
         let mut explanation = judge.explain(&failure);
         explanation.findings.extend(judge.order_dependence(&failure));
         let has_wrong_width = conduct.has_wrong_width;
@@ -204,7 +220,7 @@ impl Grader {
 
         // Shrinking isolates one fault, and the visible rows may show others.
         if index == 0 && candidate.smallest.is_some() {
-            let conduct = judge.observe(entry, &trial.database, trial.scan, Retry::Always);
+            let conduct = judge.observe(script, &trial.database, trial.scan, Retry::Always);
             let visible = judge.explain(&Failure {
                 database: &trial.database,
                 expected: &trial.expected,
@@ -230,12 +246,19 @@ impl Grader {
 }
 
 impl Judge {
+    /// Stages rows at the lesson's cost, since that can mean starting an engine.
+    fn set_up(&mut self, script: &Script, database: &Database, scan: Scan, meter: Meter) {
+        meter(Account::Lesson);
+        // If it fails, it fails again when the script is observed, and is reported there.
+        let _ = self.sandbox.stage_for(script, database, scan);
+    }
+
     /// Shrinks a database for the `group` of `answers` that fail on it.
     pub(super) fn shrink(
         &mut self,
         database: &Database,
         scan: Scan,
-        answers: &[(usize, &Entry)],
+        answers: &[(usize, &Script)],
         group: Vec<usize>,
         careful: bool,
         meter: Meter,

@@ -2,38 +2,11 @@
 
 use super::{Code, Finding};
 use crate::engine::{ErrorKind, Schema, SqlError};
-use crate::sql::{Flavor, KEYWORDS, TokenKind, Tokens, line_and_column};
+use crate::sql::{KEYWORDS, TokenKind, Tokens, line_and_column};
 use crate::value::text::{nearest, suggestion};
 
 /// A piece of an engine's message, and what to do about it.
 const BY_MESSAGE: &[(&str, &str)] = &[
-    ("name to_char", "Here to_char takes only the usual date patterns. Use strftime, or printf."),
-    ("name to_date", "Here to_date takes only the usual date patterns. Use strptime."),
-    ("\"overlaps\"", "DuckDB has no OVERLAPS. Compare the starts and ends."),
-    ("name daterange", "DuckDB has no range types. Compare the starts and ends."),
-    ("name tsrange", "DuckDB has no range types. Compare the starts and ends."),
-    ("invalid date field format", "Write a date as '2026-01-27'."),
-    ("to interval", "Write an interval as '30 minutes'."),
-    ("name make_interval", "Multiply: n * INTERVAL '1 day'."),
-    ("\"savepoint\"", "DuckDB has no savepoints. Use one transaction."),
-    ("\"column1\"", "Name the columns of VALUES: (VALUES ...) AS v (a, b)."),
-    ("\"ctid\"", "Use rowid."),
-    ("name btrim", "Use trim."),
-    ("name every", "Use bool_and."),
-    ("name serial", "Use a sequence and DEFAULT nextval('name')."),
-    ("name nvl", "Use COALESCE."),
-    ("function: nvl", "Use COALESCE."),
-    ("function: greatest", "In SQLite, max(a, b) is GREATEST. It gives NULL if either is NULL."),
-    ("function: least", "In SQLite, min(a, b) is LEAST. It gives NULL if either is NULL."),
-    ("function: now", "In SQLite, use datetime('now')."),
-    ("function: date_trunc", "In SQLite, use date(day, 'start of month') or strftime."),
-    ("function: datediff", "In SQLite, use julianday(a) - julianday(b)."),
-    ("schema with name public", "Leave out `public.`: the tables have no schema here."),
-    ("schema \"public\"", "Leave out `public.`: the tables have no schema here."),
-    (
-        "\"current_timestamp\"",
-        "In DO UPDATE SET, DuckDB takes CURRENT_TIMESTAMP for a column. Write now().",
-    ),
     (
         "misuse of window",
         "A window function cannot be filtered where it is computed. Compute it in a WITH, then filter.",
@@ -46,6 +19,14 @@ const BY_MESSAGE: &[(&str, &str)] = &[
         "cannot contain window",
         "A window function cannot be filtered where it is computed. Compute it in a WITH, then filter.",
     ),
+    (
+        "window functions are not allowed in where",
+        "A window function cannot be filtered where it is computed. Compute it in a WITH, then filter.",
+    ),
+    (
+        "aggregate functions are not allowed in where",
+        "Filter on an aggregate with HAVING, not WHERE.",
+    ),
     ("misuse of aggregate", "Filter on an aggregate with HAVING, not WHERE."),
     ("cannot contain aggregates", "Filter on an aggregate with HAVING, not WHERE."),
     ("ambiguous column", "More than one table has it: put the table or its alias in front."),
@@ -54,16 +35,6 @@ const BY_MESSAGE: &[(&str, &str)] = &[
         "The columns after ON CONFLICT must be exactly those of a key or UNIQUE constraint.",
     ),
     ("incomplete input", "Look for an unclosed bracket or quote."),
-];
-
-/// A piece of the answer that SQLite does not have, and what to write instead.
-const NOT_IN_SQLITE: &[(&str, &str)] = &[
-    ("MERGE INTO", "SQLite has no MERGE. Use INSERT ... ON CONFLICT DO UPDATE."),
-    ("QUALIFY", "SQLite has no QUALIFY. Compute the window in a WITH, then filter."),
-    ("DISTINCT ON", "SQLite has no DISTINCT ON. Use ROW_NUMBER."),
-    ("INTERVAL", "SQLite has no INTERVAL. Use datetime(moment, '-1 day')."),
-    ("::", "SQLite has no `::`. Use CAST(value AS type)."),
-    ("TRUNCATE", "SQLite has no TRUNCATE. Use DELETE FROM."),
 ];
 
 pub fn error_findings(error: &SqlError, answer: &str, schema: &Schema) -> Vec<Finding> {
@@ -109,7 +80,7 @@ fn advice(
     answer: &str,
     schema: &Schema,
 ) -> Option<(String, Option<usize>)> {
-    let tokens = Tokens::new(answer, schema.flavor);
+    let tokens = Tokens::new(answer, schema.dialect);
     let start = |at: usize| Some(tokens.bytes(at..at + 1).start);
     let stray = |characters: &str| {
         tokens.all().find(|&at| {
@@ -138,34 +109,35 @@ fn advice(
     let quoted = tokens
         .all()
         .find(|&at| start(at) == offset && tokens.kind(at) == Some(TokenKind::QuotedName));
-    if let Some(at) = quoted.filter(|_| lower.contains("not found")) {
+    if let Some(at) = quoted.filter(|_| {
+        lower.contains("not found") || (lower.starts_with("column") && !lower.contains("perhaps"))
+    }) {
         return Some((
             format!("Double quotes name a column. For text, write '{}'.", tokens.unquoted(at)),
             None,
         ));
     }
-    if schema.flavor == Flavor::Sqlite && (is_syntax || lower.ends_with("column: interval")) {
-        if let Some(at) = tokens
-            .all()
-            .find(|&at| tokens.is_phrase(at, "ON CONFLICT"))
-            .filter(|_| lower.contains("\"do\""))
-        {
-            return Some(("SQLite reads this ON as the start of a join. Put `WHERE true` between the SELECT and ON CONFLICT.".into(), start(at)));
-        }
+    let traits = schema.dialect.traits();
+    if is_syntax || lower.ends_with("column: interval") {
         let used = |(phrase, advice): &(&str, &str)| {
             Some((
                 advice.to_string(),
                 start(tokens.all().find(|&at| tokens.is_phrase(at, phrase))?),
             ))
         };
-        if let Some(found) = NOT_IN_SQLITE.iter().find_map(used) {
+        if let Some(found) = traits.lacks.iter().find_map(used) {
             return Some(found);
         }
     }
-    if let Some((_, advice)) = BY_MESSAGE.iter().find(|(piece, _)| lower.contains(piece)) {
+    if let Some((_, advice)) =
+        traits.advice.iter().chain(BY_MESSAGE).find(|(piece, _)| lower.contains(piece))
+    {
         return Some((advice.to_string(), None));
     }
-    if lower.contains("[]") && tokens.mentions("generate_series") {
+    if lower.contains("[]")
+        && !lower.contains("does not exist")
+        && tokens.mentions("generate_series")
+    {
         return Some(("In a select list, DuckDB's generate_series gives a list. Put it in FROM, or wrap it in unnest().".into(), None));
     }
     if let Some(name) =
@@ -188,12 +160,7 @@ fn advice(
         return Some((hint, at.and_then(start)));
     }
     let at = tokens.all().find(|&at| start(at) >= offset).filter(|_| is_syntax)?;
-    if tokens.is(at, "INTO") && tokens.is(0, "SELECT") {
-        return Some((
-            "Write CREATE TEMP TABLE name AS SELECT ... in place of SELECT INTO.".into(),
-            None,
-        ));
-    }
+
     if tokens.follows(at, ",") && tokens.is_any(at, "FROM WHERE GROUP ORDER SELECT )") {
         return Some(("There is one comma too many before this.".into(), start(at - 1)));
     }

@@ -2,54 +2,28 @@
 
 use std::borrow::Cow;
 
+use super::columns::match_columns;
 use super::suite::{Expected, Spec};
 use super::targets::{normalise, retype, written_tables};
-use crate::engine::{Access, ErrorKind, Sandbox, Scan, Script, SqlError, postgres};
+use crate::engine::{Access, ErrorKind, Sandbox, Scan, Script, SqlError};
 use crate::generate::Doubt;
 use crate::lesson::{ColumnMatch, LabKind};
-use crate::sql::is_plain_name;
 use crate::value::{Database, Table, Value, same_rows};
 
 /// A written database larger than this is graded on once, and is spared all further use.
 pub const SMALL_ROWS: usize = 1_000;
 
-/// An answer that has been admitted.
-#[derive(Clone)]
-pub struct Entry {
-    pub script: Script,
-    /// Queries that find a row which PostgreSQL would refuse to change twice, for each write of
-    /// each statement.
-    pub double_touch: Vec<Vec<Vec<String>>>,
-}
-
 /// A rule that a load breaks, whatever rows it leaves.
 #[derive(Clone, Debug)]
 pub enum Breach {
-    /// The key, as one row.
-    DoubleTouch(Table),
     Damage(String),
-    Changed {
-        table: usize,
-        after: Table,
-    },
-    Orphan {
-        table: usize,
-        parent: usize,
-    },
-    BadSurrogate {
-        target: usize,
-        value: Value,
-    },
+    Changed { table: usize, after: Table },
+    Orphan { table: usize, parent: usize },
+    BadSurrogate { target: usize, value: Value },
     Assertion(usize),
-    NotAtomic {
-        statement: usize,
-        partway: Option<Vec<Table>>,
-    },
+    NotAtomic { statement: usize, partway: Option<Vec<Table>> },
     RetryFails(SqlError),
-    RetryChanges {
-        first: Vec<Table>,
-        second: Vec<Table>,
-    },
+    RetryChanges { first: Vec<Table>, second: Vec<Table> },
 }
 
 #[derive(Clone, Debug, Default)]
@@ -88,13 +62,13 @@ pub enum Retry<'a> {
 pub struct Judge {
     pub spec: Spec,
     pub sandbox: Sandbox,
-    solution: Option<Entry>,
-    probes: Vec<(Doubt, Entry)>,
+    solution: Option<Script>,
+    probes: Vec<(Doubt, Script)>,
 }
 
 impl Judge {
     pub fn new(spec: Spec) -> Result<Self, SqlError> {
-        let sandbox = Sandbox::open(spec.schema.clone(), spec.rules.kind == LabKind::Load)?;
+        let sandbox = Sandbox::new(spec.schema.clone(), spec.rules.kind == LabKind::Load);
         let mut judge = Self { spec, sandbox, solution: None, probes: vec![] };
         judge.admit_references()?;
         Ok(judge)
@@ -102,12 +76,12 @@ impl Judge {
 
     /// Takes up the spec's solution and probes.
     pub fn admit_references(&mut self) -> Result<(), SqlError> {
-        self.solution = self.spec.solution.as_ref().map(|sql| self.admit(sql)).transpose()?;
+        self.solution = self.spec.solution.as_ref().map(|sql| self.admit_own(sql)).transpose()?;
         self.probes = self
             .spec
             .probes
             .iter()
-            .filter_map(|it| Some((it.doubt, self.admit(&it.sql).ok()?)))
+            .filter_map(|it| Some((it.doubt, self.admit_own(&it.sql).ok()?)))
             .collect();
         Ok(())
     }
@@ -116,31 +90,32 @@ impl Judge {
         self.spec.rules.kind == LabKind::Load
     }
 
-    pub fn admit(&self, sql: &str) -> Result<Entry, SqlError> {
-        let schema = &self.spec.schema;
-        let script = Script::admit(
+    pub fn admit(&self, sql: &str) -> Result<Script, SqlError> {
+        Script::admit(
             sql,
-            schema.flavor,
+            &self.spec.schema,
             if self.is_load() { Access::Write } else { Access::Read },
-        )?;
-        let probed =
-            script.statements.iter().filter(|_| schema.dialect.is_some() && self.is_load());
-        let double_touch =
-            probed.map(|it| postgres::double_touch_probes(&it.sql, schema)).collect();
-        Ok(Entry { script, double_touch })
+        )
+    }
+
+    /// As [`Self::admit`], for the lesson's own SQL and variants of it.
+    pub fn admit_own(&self, sql: &str) -> Result<Script, SqlError> {
+        self.admit(sql).map(Script::trusted)
     }
 
     pub fn observe(
         &mut self,
-        entry: &Entry,
+        script: &Script,
         database: &Database,
         scan: Scan,
         retry: Retry,
     ) -> Conduct {
         let mut conduct = Conduct::default();
-        let result = self.sandbox.stage(database, scan).and_then(|()| match self.spec.rules.kind {
-            LabKind::Query => self.query(entry, &mut conduct),
-            LabKind::Load => self.load(entry, database, retry, &mut conduct),
+        let result = self.sandbox.stage_for(script, database, scan).and_then(|()| {
+            match self.spec.rules.kind {
+                LabKind::Query => self.query(script, &mut conduct),
+                LabKind::Load => self.load(script, database, retry, &mut conduct),
+            }
         });
         conduct.error = result.err();
         conduct
@@ -149,28 +124,28 @@ impl Judge {
     /// As [`Self::observe`], for the lesson's own SQL: one that runs away is given up on early.
     pub fn observe_impatiently(
         &mut self,
-        entry: &Entry,
+        script: &Script,
         database: &Database,
         scan: Scan,
         retry: Retry,
     ) -> Conduct {
         self.sandbox.set_impatient(true);
-        let conduct = self.observe(entry, database, scan, retry);
+        let conduct = self.observe(script, database, scan, retry);
         self.sandbox.set_impatient(false);
         conduct
     }
 
     /// Whether the engine makes sense of some SQL: it runs on no rows, or else on the visible ones.
-    pub fn runs(&mut self, entry: &Entry, visible: &Database) -> bool {
+    pub fn runs(&mut self, script: &Script, visible: &Database) -> bool {
         let empty = Database::empty(visible.0.len());
         [&empty, visible].into_iter().filter(|rows| rows.row_count() <= SMALL_ROWS).any(|rows| {
-            let conduct = self.observe_impatiently(entry, rows, Scan::Forward, Retry::Never);
+            let conduct = self.observe_impatiently(script, rows, Scan::Forward, Retry::Never);
             conduct.error.is_none_or(|it| it.kind != ErrorKind::Other)
         })
     }
 
-    fn query(&mut self, entry: &Entry, conduct: &mut Conduct) -> Result<(), SqlError> {
-        let mut table = self.sandbox.query(&entry.script)?;
+    fn query(&mut self, script: &Script, conduct: &mut Conduct) -> Result<(), SqlError> {
+        let mut table = self.sandbox.query(script)?;
         let wanted = &self.spec.columns;
         let is_named = self.spec.rules.columns == ColumnMatch::Named;
         if wanted.len() != table.columns.len() {
@@ -180,7 +155,7 @@ impl Judge {
         } else if is_named
             && wanted.iter().zip(&table.columns).any(|(a, b)| !a.eq_ignore_ascii_case(b))
         {
-            let (order, all_named) = match_columns(wanted, &table.columns);
+            let (order, all_named) = match_columns(&self.spec, &table.columns);
             conduct.wrong_columns = (!all_named).then(|| table.columns.clone());
             table = table.select(&order);
         }
@@ -193,6 +168,7 @@ impl Judge {
         let cell = |value: &Value| match value {
             Value::Date(_) => format!("DATE {}", value.literal()),
             Value::Timestamp(_) => format!("TIMESTAMP {}", value.literal()),
+            Value::Interval(_) => format!("INTERVAL {}", value.literal()),
             _ => value.literal(),
         };
         let tuples: Vec<_> = result
@@ -206,7 +182,24 @@ impl Judge {
             }
             false => format!("VALUES {}", tuples.join(", ")),
         };
-        let columns = crate::sql::identifiers(&self.spec.columns);
+        self.assert_on_query(assertion, &rows)
+    }
+
+    /// The rows that a query's assertion finds in the solution's result.
+    pub fn assert_on_solution(
+        &mut self,
+        assertion: &str,
+        result: &Table,
+    ) -> Result<Table, SqlError> {
+        // Where it can, the query stands for its rows, since a column of NULLs has lost its type.
+        match self.solution.as_ref().map(|it| it.statements.clone()).as_deref() {
+            Some([only]) => self.assert_on_query(assertion, &only.sql),
+            _ => self.assert_on_result(assertion, result),
+        }
+    }
+
+    fn assert_on_query(&mut self, assertion: &str, rows: &str) -> Result<Table, SqlError> {
+        let columns = self.spec.schema.dialect.identifiers(&self.spec.columns);
         let query = assertion.trim_end().trim_end_matches(';');
         self.sandbox
             .ask(&format!("WITH result ({columns}) AS ({rows}) SELECT * FROM ({query}\n) AS found"))
@@ -219,7 +212,8 @@ impl Judge {
         conduct: &Conduct,
         before: &Database,
     ) -> Option<Cow<'a, [Table]>> {
-        let Spec { schema, rules, columns, .. } = &self.spec;
+        let Spec { schema, rules, columns, has_migrated_pins, .. } = &self.spec;
+        let retype = |written: &Table, model: &Table| retype(written, model, *has_migrated_pins);
         match expected {
             Expected::Anything => None,
             Expected::Rows(tables) => Some(tables.into()),
@@ -334,20 +328,4 @@ pub fn other_orders(database: &Database, scan: Scan) -> Vec<(Cow<'_, Database>, 
 
 pub fn same_tables(one: &[Table], other: &[Table]) -> bool {
     one.len() == other.len() && one.iter().zip(other).all(|(a, b)| same_rows(&a.rows, &b.rows))
-}
-
-/// For each wanted column, the given one that stands for it, and whether all names were right.
-/// Those that do not match by name are paired in order. An expression that the solution left
-/// unnamed may have any name.
-fn match_columns(wanted: &[String], given: &[String]) -> (Vec<usize>, bool) {
-    let mut free: Vec<usize> = (0..given.len()).collect();
-    let mut take = |name: &String| {
-        free.iter().position(|&at| given[at].eq_ignore_ascii_case(name)).map(|at| free.remove(at))
-    };
-    let by_name: Vec<_> = wanted.iter().map(&mut take).collect();
-    let is_unnamed = |name: &String| !name.split(' ').all(is_plain_name);
-    let all_named =
-        by_name.iter().zip(wanted).all(|(found, name)| found.is_some() || is_unnamed(name));
-    let mut free = free.into_iter();
-    (by_name.into_iter().filter_map(|found| found.or_else(|| free.next())).collect(), all_named)
 }

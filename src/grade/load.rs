@@ -1,23 +1,23 @@
 //! Watching a load: its first run, the states that it could stop in, and its retry.
 
-use super::judge::{Breach, Conduct, Entry, Judge, Retry, same_tables};
+use super::judge::{Breach, Conduct, Judge, Retry, same_tables};
 use super::suite::Spec;
 use super::targets::{bad_surrogate, normalise, written_tables};
-use crate::engine::{ErrorKind, SqlError};
+use crate::engine::{ErrorKind, Script, SqlError};
 use crate::sql::Verb;
 use crate::value::{Database, Table, same_rows};
 
 impl Judge {
     pub(super) fn load(
         &mut self,
-        entry: &Entry,
+        script: &Script,
         before: &Database,
         retry: Retry,
         conduct: &mut Conduct,
     ) -> Result<(), SqlError> {
         let mut stops = Vec::new();
-        let ran = self.run_once(entry, self.spec.rules.atomic.then_some(&mut stops), conduct);
-        conduct.left_open = self.sandbox.hang_up(&entry.script)?;
+        let ran = self.run_once(script, self.spec.rules.atomic.then_some(&mut stops));
+        conduct.left_open = self.sandbox.hang_up(script)?;
         ran?;
         let Some(after) = self.snapshot(conduct)? else { return Ok(()) };
         conduct.output = self.output(before, &after);
@@ -39,19 +39,19 @@ impl Judge {
             Retry::Always => true,
         };
         if wants_retry && self.spec.rules.replay {
-            self.retry(entry, &after, conduct)?;
+            self.retry(script, &after, conduct)?;
         }
         Ok(())
     }
 
     fn retry(
         &mut self,
-        entry: &Entry,
+        script: &Script,
         after: &Database,
         conduct: &mut Conduct,
     ) -> Result<(), SqlError> {
-        let ran = self.run_once(entry, None, conduct);
-        self.sandbox.hang_up(&entry.script)?;
+        let ran = self.run_once(script, None);
+        self.sandbox.hang_up(script)?;
         match ran {
             Err(error) if error.kind == ErrorKind::Limit => return Err(error),
             Err(error) => conduct.breaches.push(Breach::RetryFails(error)),
@@ -71,18 +71,10 @@ impl Judge {
     /// `stops` gathers the state that stopping after each statement would leave.
     fn run_once(
         &mut self,
-        entry: &Entry,
+        script: &Script,
         mut stops: Option<&mut Vec<(usize, Option<Database>)>>,
-        conduct: &mut Conduct,
     ) -> Result<(), SqlError> {
-        let script = &entry.script;
         for (index, statement) in script.statements.iter().enumerate() {
-            for probes in entry.double_touch.get(index).into_iter().flatten() {
-                let twice =
-                    probes.iter().find_map(|probe| self.sandbox.run_for(script, probe).ok());
-                let twice = twice.filter(|key| !key.rows.is_empty());
-                conduct.breaches.extend(twice.map(Breach::DoubleTouch));
-            }
             self.sandbox.step(script, index)?;
             let is_stop = statement.verb != Verb::Read && index + 1 < script.statements.len();
             if let Some(stops) =

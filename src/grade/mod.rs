@@ -2,6 +2,7 @@
 
 mod budget;
 mod build;
+mod columns;
 mod diff;
 mod explain;
 mod grader;
@@ -24,5 +25,5 @@ pub use run::{
     Change, LoadStory, NamedTable, RunOutput, RunRequest, Runner, TableStory, plan_text, tally,
 };
 pub use select::Strength;
-pub use suite::{DEFAULT_SEED, Expected, Origin, Suite, Trial};
+pub use suite::{DEFAULT_SEED, Expected, Origin, Spec, Suite, Trial};
 pub use verdict::{Check, CheckState, Code, Counterexample, Finding, Grade, Verdict};

@@ -35,6 +35,7 @@ pub fn checked_targets(
         let table = &schema.tables[schema
             .position(&target.table)
             .ok_or_else(|| schema.no_such_table(&target.table, &at))?];
+        target.table.clone_from(&table.name);
         for (own, of_lab) in
             [(&mut target.key, &lab.rules.key), (&mut target.version, &lab.rules.version)]
         {

@@ -3,9 +3,9 @@
 use super::judge::Conduct;
 use super::suite::{Expected, Origin, Suite};
 use super::{Check, CheckState, Code, Counterexample, Finding, Grade, Verdict};
-use crate::engine::{Scan, Script, postgres};
+use crate::engine::{Scan, Script, TableDef};
 use crate::lesson::LabKind;
-use crate::sql::{Tokens, technique};
+use crate::sql::{Tokens, Verb, created, technique};
 use crate::value::text::{ENCODING_ADVICE, count};
 
 /// How the note on a weak lab's results begins.
@@ -22,7 +22,8 @@ pub struct Evidence {
 pub struct Ruling<'a> {
     suite: &'a Suite,
     script: &'a Script,
-    tokens: Tokens<'a>,
+    /// The statements that count: of several queries, only the last.
+    statements: Vec<Tokens<'a>>,
     left_open: bool,
     /// The faults that need no data to show.
     pub findings: Vec<Finding>,
@@ -32,13 +33,19 @@ impl<'a> Ruling<'a> {
     /// `first` is the answer's conduct on the visible rows.
     pub fn new(suite: &'a Suite, script: &'a Script, first: &Conduct) -> Self {
         let (spec, rules) = (&suite.spec, &suite.spec.rules);
-        let last = script.statements.last().filter(|_| rules.kind == LabKind::Query);
-        let tokens = Tokens::new(last.map_or(&script.text, |it| &it.sql), spec.schema.flavor);
+        let graded: Vec<_> = match rules.kind {
+            LabKind::Query => script.query_steps().collect(),
+            LabKind::Load => script.statements.iter().collect(),
+        };
+        let statements: Vec<_> =
+            graded.into_iter().map(|it| Tokens::new(&it.sql, spec.schema.dialect)).collect();
+        let uses =
+            |construct: &str| statements.iter().any(|tokens| technique::uses(tokens, construct));
         let mut findings = Vec::from_iter(
             first.wrong_columns.as_ref().map(|given| columns_finding(&spec.columns, given)),
         );
         for (constructs, wanted) in [(&rules.requires, true), (&rules.forbids, false)] {
-            for construct in constructs.iter().filter(|it| technique::uses(&tokens, it) != wanted) {
+            for construct in constructs.iter().filter(|it| uses(it) != wanted) {
                 let name = technique::describe(construct);
                 let how = if wanted { "with" } else { "without" };
                 findings.push(Finding::new(
@@ -48,16 +55,16 @@ impl<'a> Ruling<'a> {
             }
         }
         let solution_sorts = || {
-            spec.solution.as_ref().is_none_or(|sql| sorts(&Tokens::new(sql, spec.schema.flavor)))
+            spec.solution.as_ref().is_none_or(|sql| sorts(&Tokens::new(sql, spec.schema.dialect)))
         };
-        if !rules.order_by.is_empty() && !sorts(&tokens) && solution_sorts() {
+        if !rules.order_by.is_empty() && !statements.iter().any(sorts) && solution_sorts() {
             let message = format!(
                 "There is no ORDER BY, so the rows may come in any order. Order by {}.",
                 rules.order_by.join(", ")
             );
             findings.push(Finding::new(Code::Order, message));
         }
-        Self { suite, script, tokens, left_open: first.left_open, findings }
+        Self { suite, script, statements, left_open: first.left_open, findings }
     }
 
     /// `outputs` are digests of how a wrong answer behaves on the suite's telling trials.
@@ -110,7 +117,7 @@ impl<'a> Ruling<'a> {
     /// Whether only hidden data, column names or order fail an honest attempt.
     fn earns_share(&self, grade: &Grade, failed: Option<usize>, outputs: &[blake3::Hash]) -> bool {
         let spec = &self.suite.spec;
-        let flavor = self.suite.spec.schema.flavor;
+        let dialect = self.suite.spec.schema.dialect;
         let has = |code| grade.findings.iter().any(|finding| finding.code == code);
         let is_cosmetic = grade.counterexample.is_some()
             && has(Code::Order)
@@ -118,16 +125,18 @@ impl<'a> Ruling<'a> {
                 .findings
                 .iter()
                 .all(|it| matches!(it.code, Code::Columns | Code::Order | Code::KnownMistake));
-        let is_starter = Tokens::new(&self.script.text, flavor)
-            .reads_like(&Tokens::new(&self.suite.starter, flavor));
+        let is_starter = Tokens::new(&self.script.text, dialect)
+            .reads_like(&Tokens::new(&self.suite.starter, dialect));
 
-        let is_source = |name: &&str| {
-            !spec.rules.writes.iter().any(|target| target.table.eq_ignore_ascii_case(name))
-        };
-        let sources: Vec<_> = spec.schema.table_names().filter(is_source).collect();
+        let is_source =
+            |table: &&TableDef| !spec.rules.writes.iter().any(|it| it.table == table.name);
+        let sources: Vec<_> = spec.schema.tables.iter().filter(is_source).collect();
+        let has_other_ways = spec.schema.has_code
+            || spec.schema.extras.iter().any(|sql| created(sql, dialect, "VIEW TRIGGER").is_some())
+            || self.script.needs_own_instance();
         let reads_nothing = !sources.is_empty()
-            && spec.schema.extras.is_empty()
-            && !sources.iter().any(|name| self.tokens.mentions(name));
+            && !has_other_ways
+            && !sources.iter().any(|table| self.statements.iter().any(|it| table.is_named_in(it)));
         let expected =
             self.suite.telling.iter().filter_map(|&at| match &self.suite.trials[at].expected {
                 Expected::Rows(tables) | Expected::Written(tables) => Some(tables),
@@ -144,7 +153,7 @@ impl<'a> Ruling<'a> {
 
     fn notes(&self) -> Vec<String> {
         let rules = &self.suite.spec.rules;
-        let statements = self.script.statements.len();
+        let statements = self.script.statements.iter().filter(|it| it.verb == Verb::Read).count();
         let mut notes = Vec::new();
         if rules.kind == LabKind::Query && statements > 1 {
             notes.push(format!("There are {statements} queries here. The last one was graded."));
@@ -152,11 +161,7 @@ impl<'a> Ruling<'a> {
         if self.left_open {
             notes.push("A transaction was left open, and was rolled back.".into());
         }
-        if self.suite.spec.schema.dialect.is_some()
-            && postgres::has_misordered_distinct_on(&self.tokens)
-        {
-            notes.push("PostgreSQL would refuse this: there, ORDER BY must start with the DISTINCT ON columns.".into());
-        }
+
         if self.script.text.contains('\u{fffd}') {
             notes.push(format!("Some bytes of the file are not text: {ENCODING_ADVICE}."));
         }

@@ -8,9 +8,10 @@ use super::diff::align;
 use super::help::error_findings;
 use super::targets::default_key;
 use super::{Finding, RowPair};
-use crate::engine::{Access, Sandbox, Scan, Script, SqlError, World};
+use crate::dataset::LoadedDataset;
+use crate::engine::{Access, Sandbox, Scan, Script, SqlError};
 use crate::lesson::Target;
-use crate::sql::{Flavor, Verb};
+use crate::sql::{Statement, Verb};
 use crate::value::{Database, Row, Table};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -120,38 +121,44 @@ pub fn tally(pairs: &[RowPair]) -> String {
 }
 
 pub struct Runner {
-    world: World,
+    pub loaded: LoadedDataset,
     sandbox: Sandbox,
 }
 
 impl Runner {
-    pub fn new(world: World) -> Result<Self, SqlError> {
-        let mut sandbox = Sandbox::open(world.schema.clone(), true)?;
-        sandbox.stage(&world.visible, Scan::Forward)?;
-        Ok(Self { world, sandbox })
+    pub fn new(loaded: LoadedDataset) -> Self {
+        Self { sandbox: Sandbox::new(loaded.schema.clone(), true), loaded }
+    }
+
+    /// Gets the engine started and the visible rows in, ahead of the first run.
+    pub fn warm_up(&mut self) -> Result<(), SqlError> {
+        self.sandbox.stage(&self.loaded.visible, Scan::Forward)
     }
 
     pub fn run(&mut self, request: &RunRequest) -> RunOutput {
         let mut output = RunOutput::default();
         if let Err(error) = self.try_run(request, &mut output) {
-            output.error = error_findings(&error, &request.sql, &self.world.schema).pop();
+            output.error = error_findings(&error, &request.sql, &self.loaded.schema).pop();
         }
+        self.sandbox.end_private();
         output
     }
 
     fn try_run(&mut self, request: &RunRequest, output: &mut RunOutput) -> Result<(), SqlError> {
-        let flavor = self.world.schema.flavor;
-        let script = Script::admit(&request.sql, flavor, request.access)?;
+        let schema = &self.loaded.schema;
+        let script = Script::admit(&request.sql, schema, request.access)?;
         let (before, scan) = request
             .data
             .as_ref()
-            .map_or((&self.world.visible, Scan::Forward), |(rows, scan)| (rows, *scan));
-        self.sandbox.stage(before, scan)?;
+            .map_or((&self.loaded.visible, Scan::Forward), |(rows, scan)| (rows, *scan));
+
         // Steps share one connection, so that a temporary table lasts from one to the next.
         let earlier = request.earlier.join("\n;\n");
         let session =
-            Script::admit(&format!("{earlier}\n;\n{}", request.sql), flavor, request.access);
-        let session = if earlier.is_empty() { script.clone() } else { session? };
+            Script::admit(&format!("{earlier}\n;\n{}", request.sql), schema, request.access);
+        let mut session = if earlier.is_empty() { script.clone() } else { session? };
+        session.shows_plan |= request.plan;
+        self.sandbox.stage_for(&session, before, scan)?;
         let skipped = session.statements.len() - script.statements.len();
 
         let started = Instant::now();
@@ -164,10 +171,7 @@ impl Runner {
         let ran = ran.and_then(|()| match request.plan {
             true => plan(&mut self.sandbox, &script).map(|plan| output.plan = Some(plan)),
             false => script.statements.iter().try_for_each(|statement| {
-                let table = self
-                    .sandbox
-                    .run_for(&session, &statement.sql)
-                    .map_err(|error| error.within(statement.offset))?;
+                let table = self.sandbox.run_for(&session, statement)?;
                 output.results.extend((!table.columns.is_empty()).then_some(table));
                 Ok(())
             }),
@@ -179,7 +183,8 @@ impl Runner {
             );
         }
         ran?;
-        let writes = script.statements.iter().any(|statement| statement.verb != Verb::Read);
+        let writes = request.access != Access::Read
+            && script.statements.iter().any(|it| !matches!(it.verb, Verb::Read | Verb::Setting));
         if writes && !request.plan && !request.watch.is_empty() {
             output.story = Some(story(&mut self.sandbox, &script, before, &request.watch)?);
         } else if writes && !request.plan && output.results.is_empty() {
@@ -203,7 +208,7 @@ fn story(
     let again = sandbox.snapshot()?;
     let mut tables = Vec::new();
     for (at, table) in sandbox.schema.tables.iter().enumerate() {
-        let target = watch.iter().find(|target| target.table.eq_ignore_ascii_case(&table.name));
+        let target = watch.iter().find(|target| sandbox.schema.position(&target.table) == Some(at));
         if target.is_some() || before.0[at] != after.0[at] {
             let names = target.map(|target| default_key(target, table));
             let key = names.map_or(table.primary_key.clone(), |names| {
@@ -231,15 +236,13 @@ fn plan(sandbox: &mut Sandbox, script: &Script) -> Result<String, SqlError> {
         last.ok_or_else(|| SqlError::other("There is no query or write here to show a plan for."))?;
     (0..last).try_for_each(|index| sandbox.step(script, index).map(drop))?;
     let statement = &script.statements[last];
-    let prefix =
-        if sandbox.schema.flavor == Flavor::Sqlite { "EXPLAIN QUERY PLAN " } else { "EXPLAIN " };
+    let prefix = sandbox.schema.dialect.traits().plan_prefix;
+    let explain = Statement { sql: format!("{prefix}{}", statement.sql), offset: 0, ..*statement };
     let unprefixed = |error: SqlError| {
         SqlError { offset: error.offset.map(|at| at.saturating_sub(prefix.len())), ..error }
             .within(statement.offset)
     };
-    let table =
-        sandbox.run_for(script, &format!("{prefix}{}", statement.sql)).map_err(unprefixed)?;
-    Ok(plan_text(&table).unwrap_or_default())
+    Ok(plan_text(&sandbox.run_for(script, &explain).map_err(unprefixed)?).unwrap_or_default())
 }
 
 /// The result of an EXPLAIN as an indented tree, if that is what the table is.
@@ -248,6 +251,7 @@ pub fn plan_text(table: &Table) -> Option<String> {
     let mut depths = std::collections::HashMap::new();
     let line = |row: &Row| match names[..] {
         ["explain_key", "explain_value"] => Some(format!("{}\n", row[1])),
+        ["QUERY PLAN"] => Some(format!("{}\n", row[0])),
         ["id", "parent", "notused", "detail"] => {
             let depth = depths.get(&row[1].to_string()).map_or(0, |depth| depth + 1);
             depths.insert(row[0].to_string(), depth);

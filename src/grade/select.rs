@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::budget::Budget;
-use super::judge::{Entry, Judge, Retry, SMALL_ROWS, Unfit, same_tables};
+use super::judge::{Judge, Retry, SMALL_ROWS, Unfit, same_tables};
 use super::suite::{Expected, Origin, Trial};
-use crate::engine::Scan;
+use crate::engine::{Scan, Script};
 use crate::generate::{Forge, goals, mutants, smallest};
 use crate::lesson::Mistake;
-use crate::sql::Flavor;
+
 use crate::value::{Database, Pairing, Table, pair_rows};
 
 const MOST_GOALS: usize = 40;
@@ -31,7 +31,7 @@ enum Role {
 
 /// SQL that some database should tell from the solution.
 struct Suspect {
-    entry: Entry,
+    script: Script,
     role: Role,
 }
 
@@ -52,8 +52,8 @@ pub fn select(
     mut forge: Option<Forge>,
     mistakes: &[Mistake],
 ) -> Selection {
-    let flavor = judge.spec.schema.flavor;
-    let budget = Budget::of(flavor, judge.spec.rules.kind);
+    let dialect = judge.spec.schema.dialect;
+    let budget = Budget::of(dialect, judge.spec.rules.kind);
     let mut selection = Selection::default();
     let mut alive = suspects(judge, mistakes, &trials[0].database);
     selection.strength.mutants = alive.iter().filter(|it| it.role == Role::Mutant).count();
@@ -75,8 +75,8 @@ pub fn select(
         let is_edge = attempt < forge.edge_cases();
         let recipe = budget.recipe(attempt.checked_sub(forge.edge_cases()), varied);
         let Some(database) = forge.next(recipe, &mut judge.sandbox) else { continue };
-        // DuckDB's rows are in random order already. SQLite's are in key order until reversed.
-        let scan = if flavor == Flavor::Sqlite && attempt % 3 == 1 {
+        // The rows are in random order already, unless the engine reads them in key order.
+        let scan = if dialect.traits().reversal.is_some() && attempt % 3 == 1 {
             Scan::Reversed
         } else {
             Scan::Forward
@@ -121,11 +121,8 @@ pub fn select(
         }
     }
     selection.strength.databases = trials.len() - written;
-    selection.strength.survivors = alive
-        .into_iter()
-        .filter(|it| it.role == Role::Mutant)
-        .map(|it| it.entry.script.text)
-        .collect();
+    selection.strength.survivors =
+        alive.into_iter().filter(|it| it.role == Role::Mutant).map(|it| it.script.text).collect();
     selection.weakness =
         forge.and_then(|forge| selection.weakness(judge, &trials[written..], varied, forge));
     selection
@@ -144,11 +141,8 @@ fn suspects(judge: &mut Judge, mistakes: &[Mistake], visible: &Database) -> Vec<
         );
     }
     let admit = |(sql, role): (String, Role)| {
-        let mut entry = judge.admit(&sql).ok()?;
-        if role == Role::Goal {
-            entry.double_touch.clear();
-        }
-        (role == Role::Mistake || judge.runs(&entry, visible)).then_some(Suspect { entry, role })
+        let script = judge.admit_own(&sql).ok()?;
+        (role == Role::Mistake || judge.runs(&script, visible)).then_some(Suspect { script, role })
     };
     all.into_iter().filter_map(admit).collect()
 }
@@ -158,7 +152,7 @@ fn caught(judge: &mut Judge, suspects: &[Suspect], trial: &Trial) -> Vec<bool> {
     let is_caught = |suspect: &Suspect| {
         let retry =
             if suspect.role == Role::Goal { Retry::Never } else { Retry::IfRight(expected) };
-        let conduct = judge.observe_impatiently(&suspect.entry, database, *scan, retry);
+        let conduct = judge.observe_impatiently(&suspect.script, database, *scan, retry);
         judge.is_wrong(&conduct, database, expected)
     };
     suspects.iter().map(is_caught).collect()
@@ -168,7 +162,8 @@ fn caught(judge: &mut Judge, suspects: &[Suspect], trial: &Trial) -> Vec<bool> {
 fn catching_core(judge: &mut Judge, suspect: &Suspect, trial: &Trial) -> Database {
     smallest(&judge.spec.schema.clone(), &trial.database, |rows| {
         judge.reference(rows, trial.scan, Retry::Never).is_ok_and(|output| {
-            let conduct = judge.observe_impatiently(&suspect.entry, rows, trial.scan, Retry::Never);
+            let conduct =
+                judge.observe_impatiently(&suspect.script, rows, trial.scan, Retry::Never);
             judge.is_wrong(&conduct, rows, &Expected::Rows(output))
         })
     })
@@ -250,9 +245,7 @@ impl Selection {
         let is_unfilled =
             |&at: &usize| generated.iter().all(|trial| trial.database.0[at].is_empty());
         let is_read = |at: &usize| {
-            judge.spec.solution.as_ref().is_some_and(|sql| {
-                crate::sql::Tokens::new(sql, schema.flavor).mentions(&schema.tables[*at].name)
-            })
+            judge.spec.solution.as_ref().is_some_and(|sql| schema.tables_named_in(sql).contains(at))
         };
         let unfilled = (0..schema.tables.len()).filter(is_read).find(is_unfilled);
         Some(match (forge.last_problem, unfilled) {

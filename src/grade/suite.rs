@@ -34,6 +34,10 @@ pub struct Spec {
     pub probes: Vec<Probe>,
     /// A query's result columns.
     pub columns: Vec<String>,
+    /// For each, whether it may have any name.
+    pub unnamed: Vec<bool>,
+    /// Written outputs are as DuckDB gave them, which divides in floats and spells lists its own way.
+    pub has_migrated_pins: bool,
     /// The solution itself returns a NULL key on the visible rows, so one is no fault.
     pub keys_may_be_null: bool,
 }

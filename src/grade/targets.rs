@@ -126,7 +126,7 @@ pub fn bad_surrogate(target: &Target, table: &Table) -> Option<Value> {
 }
 
 /// Gives text read from CSV the types that the same columns have in `model`.
-pub fn retype(written: &Table, model: &Table) -> Table {
+pub fn retype(written: &Table, model: &Table, is_migrated: bool) -> Table {
     let mut table = written.clone();
     for (at, name) in written.columns.iter().enumerate() {
         let source = model.position(name).unwrap_or(at);
@@ -139,6 +139,19 @@ pub fn retype(written: &Table, model: &Table) -> Table {
             let typed = match typical {
                 Some(Value::Other(_)) | None => crate::value::parse_number(text),
                 Some(typical) => typical.parse_alike(text),
+            };
+            let typed = match typed {
+                Some(number @ Value::Decimal(..)) if is_migrated => {
+                    number.as_f64().map(Value::Float)
+                }
+                Some(Value::Text(list)) if is_migrated && list.starts_with('[') => {
+                    let is_it = |cell: &&Value| {
+                        cell.as_text()
+                            .is_some_and(|it| it.starts_with('{') && items(it) == items(&list))
+                    };
+                    cells().find(is_it).cloned().or(Some(Value::Text(list)))
+                }
+                other => other,
             };
             let placeholder = || {
                 text.starts_with(NEW)
@@ -153,4 +166,9 @@ pub fn retype(written: &Table, model: &Table) -> Table {
         }
     }
     table
+}
+
+/// A list or an array, without the brackets, quotes and spaces that engines differ on.
+fn items(list: &str) -> String {
+    list.replace(['[', ']', '{', '}', '\'', '"', ' '], "")
 }

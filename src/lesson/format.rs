@@ -8,7 +8,7 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::sql::Flavor;
+use crate::sql::Dialect;
 
 /// The version of the format that this program writes.
 pub const FORMAT: u32 = 1;
@@ -42,9 +42,9 @@ pub struct LessonFile<Data = TextOr<DatasetFile>, Example = ExampleFile, Lab = L
     pub practice: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Dialect {
+pub enum StoredDialect {
     Postgres,
 }
 
@@ -54,9 +54,9 @@ pub type RowsByTable = IndexMap<String, TextOr<Vec<InlineRow>>>;
 #[schemars(deny_unknown_fields)]
 #[serde(expecting = "a dataset: `engine` and `schema`")]
 pub struct DatasetFile {
-    pub engine: Flavor,
-    /// Makes DuckDB behave like PostgreSQL where it can.
-    pub dialect: Option<Dialect>,
+    pub engine: Dialect,
+    /// With `engine: duckdb`, the older spelling of `engine: postgres`.
+    pub dialect: Option<StoredDialect>,
     /// SQL, or the name of a .sql file. It may hold INSERTs.
     pub schema: String,
     /// The visible rows of each table: a CSV file, CSV text, or a list.

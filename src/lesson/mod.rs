@@ -4,6 +4,7 @@ mod fault;
 mod files;
 mod format;
 mod load;
+mod migration;
 mod model;
 mod resolve;
 pub mod sheet;
@@ -12,8 +13,9 @@ mod yaml;
 
 pub use fault::{Fault, Snippet, Sources, Spot};
 pub use files::read_text;
-pub use format::{ColumnMatch, Dialect, FORMAT, LabKind, json_schema};
+pub use format::{ColumnMatch, FORMAT, LabKind, json_schema};
 pub use load::{Course, loose_id};
 pub use model::{
-    Assertion, Case, Dataset, Example, Lab, Lesson, Mistake, RowSource, Rows, Rules, Target,
+    Assertion, Case, Dataset, Example, Lab, Lesson, Migration, Mistake, OwnSql, RowSource, Rows,
+    Rules, Target,
 };

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ColumnMatch, Dialect, LabKind, Snippet, Spot};
-use crate::sql::{Flavor, technique};
+use super::{ColumnMatch, LabKind, Snippet, Spot};
+use crate::sql::{Dialect, technique};
 
 #[derive(Debug)]
 pub struct Lesson {
@@ -32,13 +32,28 @@ pub struct Example {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Dataset {
-    pub engine: Flavor,
-    pub dialect: Option<Dialect>,
+    pub engine: Dialect,
+    /// It was written with `dialect: postgres`.
+    pub migration: Option<Migration>,
     pub schema: Snippet,
     pub rows: Vec<RowSource>,
     pub assume: Vec<Snippet>,
     pub repair: Option<Snippet>,
     pub cases: Vec<Case>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Migration {
+    /// If PostgreSQL refuses any of this, the dataset opens on DuckDB.
+    pub own_sql: Vec<OwnSql>,
+}
+
+/// Some of a lesson's SQL, with what has to stand around it for it to run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OwnSql {
+    pub sql: Snippet,
+    pub before: String,
+    pub after: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -135,22 +150,12 @@ pub struct Mistake {
     pub message: String,
 }
 
-impl Dataset {
-    pub fn engine_name(&self) -> &'static str {
-        match (self.engine, self.dialect) {
-            (Flavor::Sqlite, _) => "SQLite",
-            (Flavor::DuckDb, None) => "DuckDB",
-            (Flavor::DuckDb, Some(Dialect::Postgres)) => "DuckDB, PostgreSQL dialect",
-        }
-    }
-}
-
 impl Lab {
     /// A hash of all that decides a grade. Rewording a hint, or moving the files, leaves it alone.
     pub fn content_hash(&self) -> String {
         let mistakes: Vec<_> = self.mistakes.iter().map(|mistake| &mistake.sql).collect();
         let mut content = serde_json::json!([
-            self.dataset,
+            self.dataset.hashed(),
             self.tables,
             self.rules,
             self.solution,

@@ -12,10 +12,9 @@ use super::format::{
 };
 use super::{
     Assertion, Case, Dataset, Example, FORMAT, Fault, Lab, LabKind, Lesson, Mistake, RowSource,
-    Rows, Rules, Snippet, Sources, Spot, Target, yaml,
+    Rows, Rules, Snippet, Sources, Spot, Target, migration, yaml,
 };
 use crate::limits::{DATA_FILE_BYTES, LESSON_BYTES};
-use crate::sql::Flavor;
 
 #[derive(Default)]
 pub struct Resolver {
@@ -68,17 +67,19 @@ impl Resolver {
             self.faults
                 .push(at.child("examples").fault("Examples need a `dataset` on the lesson."));
         }
-        let labs = items(&at.child("labs"), written.labs)
-            .filter_map(|(spot, lab)| self.lab(lab?, &inherited, spot).map(Arc::new))
+        let mut labs: Vec<_> = items(&at.child("labs"), written.labs)
+            .filter_map(|(spot, lab)| self.lab(lab?, &inherited, spot))
             .collect();
+        let mut dataset = inherited.dataset.flatten();
+        migration::gather_own_sql(&mut dataset, &examples, &mut labs);
         Some(Lesson {
             id: file.id.clone(),
             title: written.title,
             position: written.position,
             intro: written.intro.unwrap_or_default(),
-            dataset: inherited.dataset.flatten(),
+            dataset,
             examples,
-            labs,
+            labs: labs.into_iter().map(Arc::new).collect(),
             at,
         })
     }
@@ -206,16 +207,17 @@ impl Resolver {
             TextOr::Full(written) => written,
             TextOr::Text(name) => return self.named_dataset(&name, folder, at),
         };
-        if written.dialect.is_some() && written.engine == Flavor::Sqlite {
-            self.faults
-                .push(at.child("dialect").fault("`dialect: postgres` needs `engine: duckdb`."));
+        let (engine, migration) = migration::read_engine(&written);
+        if written.dialect.is_some() && migration.is_none() {
+            let message = "For PostgreSQL, write `engine: postgres` and remove `dialect`.";
+            self.faults.push(at.child("dialect").fault(message));
         }
         let schema =
             self.text_or_file(Snippet { text: written.schema, at: at.child("schema") }, folder);
         let repair = written.repair.map(|text| Snippet { text, at: at.child("repair") });
         Some(Arc::new(Dataset {
-            engine: written.engine,
-            dialect: written.dialect,
+            engine,
+            migration,
             rows: self.rows(written.rows, folder, &at.child("rows")),
             assume: snippets(written.assume, &at.child("assume")),
             repair: repair.and_then(|repair| self.text_or_file(repair, folder)),

@@ -1,6 +1,6 @@
 //! A lexer that accepts anything, half-typed SQL included, and gives byte offsets.
 
-use super::Flavor;
+use super::Dialect;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
@@ -35,12 +35,14 @@ pub const KEYWORDS: &[&str] = &[
     "WHERE", "WINDOW", "WITH",
 ];
 
-/// Words that one engine or the other refuses as a bare name, beyond [`KEYWORDS`].
+/// Words that some engine refuses as a bare name, beyond [`KEYWORDS`].
 const RESERVED: &str = "add analyse analyze anti array asof asymmetric at authorization \
     autoincrement binary both collation column concurrently constraint deferrable describe escape \
     fetch for freeze glob grant initially isnull lambda leading notnull only overlaps pivot \
     pivot_longer pivot_wider placing positional semi show similar some summarize symmetric \
-    tablesample to trailing unpack unpivot user variadic verbose";
+    tablesample to trailing unpack unpivot user variadic verbose current_catalog current_date \
+    current_role current_schema current_time current_timestamp current_user localtime \
+    localtimestamp session_user system_user";
 
 pub fn is_keyword(word: &str) -> bool {
     let upper = || word.bytes().map(|byte| byte.to_ascii_uppercase());
@@ -51,19 +53,19 @@ pub(super) fn is_reserved(word: &str) -> bool {
     RESERVED.split(' ').any(|reserved| reserved.eq_ignore_ascii_case(word))
 }
 
-pub fn lex(sql: &str, flavor: Flavor) -> impl Iterator<Item = Token> {
+pub fn lex(sql: &str, dialect: Dialect) -> impl Iterator<Item = Token> {
     let mut at = 0;
     std::iter::from_fn(move || {
         let rest = sql[at..].trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
         let start = sql.len() - rest.len();
-        let (kind, length) = first_token(rest, flavor)?;
+        let (kind, length) = first_token(rest, dialect)?;
         at = start + length;
         Some(Token { kind, start, end: at })
     })
 }
 
-fn first_token(rest: &str, flavor: Flavor) -> Option<(TokenKind, usize)> {
-    let duck = flavor == Flavor::DuckDb;
+fn first_token(rest: &str, dialect: Dialect) -> Option<(TokenKind, usize)> {
+    let like_postgres = dialect.quotes_like_postgres();
     let past = |needle: &str, from: usize| {
         rest[from..].find(needle).map_or(rest.len(), |at| from + at + needle.len())
     };
@@ -72,19 +74,19 @@ fn first_token(rest: &str, flavor: Flavor) -> Option<(TokenKind, usize)> {
     let first = rest.chars().next()?;
     Some(match rest.as_bytes() {
         [b'-', b'-', ..] => {
-            let ends_line = |c| c == '\n' || (duck && c == '\r');
+            let ends_line = |c| c == '\n' || (like_postgres && c == '\r');
             (TokenKind::Comment, rest.find(ends_line).unwrap_or(rest.len()))
         }
-        [b'/', b'*', ..] if duck => (TokenKind::Comment, nested_comment(rest.as_bytes())),
+        [b'/', b'*', ..] if like_postgres => (TokenKind::Comment, nested_comment(rest.as_bytes())),
         [b'/', b'*', ..] => (TokenKind::Comment, past("*/", 2)),
         [b'\'', ..] => (TokenKind::String, quoted(rest.as_bytes(), false)),
-        [b'e' | b'E', b'\'', ..] if duck => {
+        [b'e' | b'E', b'\'', ..] if like_postgres => {
             (TokenKind::String, 1 + quoted(&rest.as_bytes()[1..], true))
         }
         [b'"', ..] => (TokenKind::QuotedName, quoted(rest.as_bytes(), false)),
-        [b'`', ..] if !duck => (TokenKind::QuotedName, quoted(rest.as_bytes(), false)),
-        [b'[', ..] if !duck => (TokenKind::QuotedName, past("]", 1)),
-        [b'$', ..] if duck => match rest[1..].find(|c| !in_word(c)) {
+        [b'`', ..] if !like_postgres => (TokenKind::QuotedName, quoted(rest.as_bytes(), false)),
+        [b'[', ..] if !like_postgres => (TokenKind::QuotedName, past("]", 1)),
+        [b'$', ..] if like_postgres => match rest[1..].find(|c| !in_word(c)) {
             Some(tag) if rest.as_bytes()[tag + 1] == b'$' => {
                 (TokenKind::String, past(&rest[..tag + 2], tag + 2))
             }

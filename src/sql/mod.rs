@@ -14,28 +14,35 @@ use crate::limits::ANSWER_BYTES;
 use crate::value::text::decode;
 
 pub use lexer::{KEYWORDS, Token, TokenKind, is_keyword, lex};
-pub use script::{Statement, Verb, split};
+pub use script::{Statement, Verb, created, object_word, split, views_named};
 pub use tokens::{Span, Tokens};
 
-/// Whose rules for quotes and comments apply.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// An engine, by the name that a lesson gives it. What sets each apart is asked of `engine`.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
-pub enum Flavor {
+#[value(rename_all = "lowercase")]
+pub enum Dialect {
+    #[default]
     Sqlite,
     DuckDb,
+    Postgres,
 }
 
-/// A name as an identifier, quoted only where it has to be.
-pub fn identifier(name: &str) -> String {
-    if is_plain_name(name) && !is_keyword(name) && !lexer::is_reserved(name) {
-        name.to_owned()
-    } else {
-        format!("\"{}\"", name.replace('"', "\"\""))
+impl Dialect {
+    /// How SQL is read where no engine is at hand, as in Markdown.
+    pub const STANDARD: Self = Self::Postgres;
+
+    /// Whether it has dollar quotes, `E''` and nested comments, and not brackets and backticks.
+    fn quotes_like_postgres(self) -> bool {
+        self != Self::Sqlite
     }
 }
 
-pub fn identifiers<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
-    names.into_iter().map(|name| identifier(name)).collect::<Vec<_>>().join(", ")
+/// Whether no engine needs the name quoted, letter case aside.
+pub fn is_bare_name(name: &str) -> bool {
+    is_plain_name(name) && !is_keyword(name) && !lexer::is_reserved(name)
 }
 
 pub fn is_plain_name(name: &str) -> bool {

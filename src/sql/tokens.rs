@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Flavor, Token, TokenKind, is_keyword, lex};
+use super::{Dialect, Token, TokenKind, is_keyword, lex};
 
 /// A run of tokens, by index.
 pub type Span = Range<usize>;
@@ -23,9 +23,9 @@ pub struct Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> {
-    pub fn new(sql: &'a str, flavor: Flavor) -> Self {
+    pub fn new(sql: &'a str, dialect: Dialect) -> Self {
         let tokens: Vec<_> =
-            lex(sql, flavor).filter(|token| token.kind != TokenKind::Comment).collect();
+            lex(sql, dialect).filter(|token| token.kind != TokenKind::Comment).collect();
         let mut all = Self { sql, closers: (0..tokens.len()).collect(), parents: vec![], tokens };
         let mut open: Vec<usize> = Vec::new();
         for at in 0..all.len() {
@@ -121,6 +121,26 @@ impl<'a> Tokens<'a> {
             Some(TokenKind::QuotedName) => self.unquoted(at).eq_ignore_ascii_case(name),
             _ => self.is(at, name),
         })
+    }
+
+    /// The parts of the dotted name that starts at `at`, and the index just past it.
+    pub fn path(&self, at: usize) -> (Vec<String>, usize) {
+        let mut parts = vec![self.unquoted(at)];
+        let mut end = at + 1;
+        while self.is(end, ".") {
+            parts.push(self.unquoted(end + 1));
+            end += 2;
+        }
+        (parts, end)
+    }
+
+    /// Whether these parts of a name come one after the other, with dots between.
+    pub fn mentions_path(&self, path: &[String]) -> bool {
+        let is_part = |at, step: usize| {
+            self.name(at + 2 * step).is_some_and(|name| name == path[step].to_lowercase())
+                && (step == 0 || self.is(at + 2 * step - 1, "."))
+        };
+        self.all().any(|at| (0..path.len()).all(|step| is_part(at, step)))
     }
 
     pub fn closer(&self, at: usize) -> usize {

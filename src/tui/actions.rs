@@ -174,7 +174,7 @@ impl App {
 
     fn perform_at_desk(&mut self, action: Action) {
         let Screen::Desk(desk) = &mut self.screen else { return };
-        let flavor = desk.data.dataset.engine;
+        let dialect = desk.data.dataset.engine;
         match action {
             Action::Run | Action::Plan | Action::Grade => self.start(action),
             Action::UseCounterexample => {
@@ -250,7 +250,7 @@ impl App {
             Action::Paste => update::paste(self, &self.clipboard.clone()),
             Action::Comment => desk.editor.toggle_comment(),
             Action::Format => {
-                self.notice = (!desk.editor.format(flavor))
+                self.notice = (!desk.editor.format(dialect))
                     .then(|| "This cannot be formatted without changing it.".into())
             }
             Action::EditElsewhere => {

@@ -2,7 +2,7 @@
 
 use super::actions::item;
 use super::state::{Choice, Desk, Menu, MenuItem, Overlay};
-use crate::sql::{KEYWORDS, Tokens, identifier};
+use crate::sql::{KEYWORDS, Tokens};
 
 #[rustfmt::skip]
 const FUNCTIONS: [&str; 16] = [
@@ -17,11 +17,11 @@ pub fn complete(desk: &mut Desk) -> Option<Overlay> {
         desk.editor.indent();
         return None;
     }
-    let tables = desk.data.world().map_or(&[][..], |world| &world.schema.tables);
+    let tables = desk.data.loaded().map_or(&[][..], |loaded| &loaded.schema.tables);
     let columns = tables
         .iter()
         .flat_map(|table| &table.columns)
-        .map(|it| (identifier(&it.name), it.declared.to_lowercase()));
+        .map(|it| (desk.data.dataset.engine.identifier(&it.name), it.declared.to_lowercase()));
     let tokens = Tokens::new(&desk.editor.text, desk.data.dataset.engine);
     let own = tokens
         .all()
@@ -30,7 +30,7 @@ pub fn complete(desk: &mut Desk) -> Option<Overlay> {
     let words = KEYWORDS.iter().chain(&FUNCTIONS).map(|word| (word.to_string(), String::new()));
     let unqualified = tables
         .iter()
-        .map(|it| (identifier(&it.name), "table".to_owned()))
+        .map(|it| (it.sql_name.clone(), "table".to_owned()))
         .chain(words)
         .filter(|_| !is_qualified);
     let mut items: Vec<MenuItem> = Vec::new();

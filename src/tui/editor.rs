@@ -7,7 +7,7 @@ use ratatui::layout::Size;
 use ratatui_textarea::{CursorMove, TextArea};
 use unicode_width::UnicodeWidthChar;
 
-use crate::sql::{self, Flavor};
+use crate::sql::{self, Dialect, Statement, Verb};
 use crate::value::text::{plain_line_ends, printable_char};
 
 const INDENT: &str = "  ";
@@ -93,19 +93,31 @@ impl Editor {
         self.selected_bytes().map(|bytes| &self.text[bytes])
     }
 
-    /// The selection, else the statement at the cursor if `one_statement`, else everything. It is
-    /// padded to where it stands, so that an error's place is right in the editor too.
-    pub fn to_run(&self, flavor: Flavor, one_statement: bool) -> String {
+    /// The selection, else the query at the cursor with the views before it if `one_statement`, else
+    /// everything. The rest is blanked, so that an error's place is right in the editor too.
+    pub fn to_run(&self, dialect: Dialect, one_statement: bool) -> String {
         let at_cursor = || {
-            let statements = sql::split(&self.text, flavor);
+            let statements = sql::split(&self.text, dialect);
             let cursor = self.offset(self.cursor());
-            let statement =
-                statements.iter().rfind(|it| it.offset <= cursor).or(statements.first())?;
-            Some(statement.offset..statement.offset + statement.sql.len()).filter(|_| one_statement)
+            let here = statements.iter().rposition(|it| it.offset <= cursor).unwrap_or(0);
+            let is_query = |at: &usize| matches!(statements[*at].verb, Verb::Read | Verb::Unknown);
+            let query = (here..statements.len()).chain((0..here).rev()).find(is_query)?;
+            let kept = (0..=query.max(here)).filter(|at| *at == query || !is_query(at));
+            let bytes = |it: &Statement| it.offset..it.offset + it.sql.len();
+            Some(kept.map(|at| bytes(&statements[at])).collect()).filter(|_| one_statement)
         };
-        let bytes = self.selected_bytes().or_else(at_cursor).unwrap_or(0..self.text.len());
-        let (line, column) = sql::line_and_column(&self.text, bytes.start);
-        "\n".repeat(line - 1) + &" ".repeat(column - 1) + &self.text[bytes]
+        let selected = self.selected_bytes().map(|bytes| vec![bytes]);
+        let Some(parts) = selected.or_else(at_cursor) else { return self.text.clone() };
+        let mut sql = String::new();
+        let mut done = 0;
+        for bytes in parts {
+            let blank =
+                |character| if character == '\n' || character == ';' { character } else { ' ' };
+            sql.extend(self.text[done..bytes.start].chars().map(blank));
+            sql += &self.text[bytes.clone()];
+            done = bytes.end;
+        }
+        sql
     }
 
     pub fn screen_column(&self, (line, column): Place) -> usize {
@@ -249,7 +261,7 @@ impl Editor {
     }
 
     /// Says whether it could be done without changing what the SQL means.
-    pub fn format(&mut self, flavor: Flavor) -> bool {
+    pub fn format(&mut self, dialect: Dialect) -> bool {
         let options = sqlformat::FormatOptions {
             lines_between_queries: 2,
             max_inline_top_level: Some(72),
@@ -258,8 +270,8 @@ impl Editor {
         };
         let formatted =
             sqlformat::format(&self.text, &sqlformat::QueryParams::None, &options) + "\n";
-        let is_same =
-            sql::Tokens::new(&formatted, flavor).reads_like(&sql::Tokens::new(&self.text, flavor));
+        let is_same = sql::Tokens::new(&formatted, dialect)
+            .reads_like(&sql::Tokens::new(&self.text, dialect));
         if is_same {
             self.replace_all(&formatted);
             self.jump((self.cursor().0, 0), false);

@@ -197,8 +197,13 @@ impl Data {
         Self::new(&lab.dataset, &lab.tables, lab.at.child("tables"))
     }
 
-    pub fn world(&self) -> Option<&crate::engine::World> {
-        Some(&self.stage.get()?.as_ref().ok()?.world)
+    /// A migrated dataset may turn out to be on another engine than it names.
+    pub fn engine(&self) -> crate::sql::Dialect {
+        self.loaded().map_or(self.dataset.engine, |it| it.schema.dialect)
+    }
+
+    pub fn loaded(&self) -> Option<&crate::dataset::LoadedDataset> {
+        Some(&self.stage.get()?.as_ref().ok()?.loaded)
     }
 }
 

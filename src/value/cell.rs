@@ -4,6 +4,8 @@ use std::sync::Arc;
 use chrono::DateTime;
 use serde::{Deserialize, Serialize};
 
+use super::Interval;
+
 pub const MICROS_PER_SECOND: i64 = 1_000_000;
 pub const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
 
@@ -15,6 +17,9 @@ pub enum Value {
     Int(i64),
     /// The digits, and how many of them follow the point.
     Decimal(i128, u8),
+    /// A decimal whose last digits depend on how it was worked out, such as a quotient. It keeps
+    /// them all, and is compared as a float is.
+    LongDecimal(Arc<str>),
     Float(f64),
     /// Kept apart from `Float` because it needs a wider tolerance.
     Real(f32),
@@ -24,7 +29,8 @@ pub enum Value {
     Date(i32),
     /// Microseconds since 1970, in UTC.
     Timestamp(i64),
-    /// A time, interval, list or struct, in one canonical spelling.
+    Interval(Interval),
+    /// A value with no variant of its own, such as a list, in one canonical spelling.
     Other(Arc<str>),
 }
 
@@ -48,6 +54,7 @@ impl Value {
         match *self {
             Self::Int(number) => Some(number as f64),
             Self::Decimal(digits, scale) => Some(digits as f64 / 10f64.powi(scale.into())),
+            Self::LongDecimal(ref digits) => digits.parse().ok(),
             Self::Float(number) => Some(number),
             Self::Real(number) => Some(number.into()),
             _ => None,
@@ -70,13 +77,13 @@ impl Value {
     pub fn weight(&self) -> usize {
         size_of::<Self>()
             + match self {
-                Self::Text(text) | Self::Other(text) => text.len(),
+                Self::Text(text) | Self::Other(text) | Self::LongDecimal(text) => text.len(),
                 Self::Blob(bytes) => bytes.len(),
                 _ => 0,
             }
     }
 
-    /// The cell as SQL that both engines and PostgreSQL read back into a column of its type.
+    /// The cell as SQL that reads back into a column of its type. Engines differ only on blobs.
     pub fn literal(&self) -> String {
         match self {
             Self::Null | Self::Int(_) | Self::Decimal(..) | Self::Blob(_) => self.to_string(),
@@ -130,7 +137,8 @@ impl fmt::Display for Value {
             }
             Self::Float(number) => write!(out, "{number:?}"),
             Self::Real(number) => write!(out, "{number:?}"),
-            Self::Text(text) | Self::Other(text) => out.write_str(text),
+            Self::Text(text) | Self::Other(text) | Self::LongDecimal(text) => out.write_str(text),
+            Self::Interval(interval) => interval.fmt(out),
             Self::Blob(bytes) => {
                 out.write_str("x'")?;
                 bytes.iter().try_for_each(|byte| write!(out, "{byte:02x}"))?;

@@ -19,7 +19,8 @@ impl Value {
         }
         let tolerance = match (self, other) {
             (Self::Real(_), _) | (_, Self::Real(_)) => REAL_TOLERANCE,
-            (Self::Float(_), _) | (_, Self::Float(_)) => FLOAT_TOLERANCE,
+            (Self::Float(_) | Self::LongDecimal(_), _)
+            | (_, Self::Float(_) | Self::LongDecimal(_)) => FLOAT_TOLERANCE,
             _ => return false,
         };
         self.as_f64().zip(other.as_f64()).is_some_and(|(a, b)| {
@@ -36,6 +37,7 @@ impl Value {
             (Self::Other(a), Self::Other(b)) => a.cmp(b),
             (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
             (Self::Blob(a), Self::Blob(b)) => a.cmp(b),
+            (Self::Interval(a), Self::Interval(b)) => a.length().cmp(&b.length()),
             _ => (self.family().cmp(&other.family()))
                 .then_with(|| self.as_micros().cmp(&other.as_micros()))
                 .then_with(|| order_numbers(self, other)),
@@ -48,6 +50,7 @@ impl Value {
             (_, Some(number), _) => format!("n{:.8e}", number + 0.0),
             (_, _, Some(micros)) => format!("m{micros}"),
             (Self::Text(text), ..) => format!("t{}", without_midnight(text)),
+            (Self::Interval(interval), ..) => format!("i{}", interval.length()),
             (Self::Blob(bytes), ..) => format!("b{}", blake3::hash(bytes)),
             _ => format!("o{self}"),
         }
@@ -56,12 +59,14 @@ impl Value {
     fn family(&self) -> u8 {
         match self {
             Self::Bool(_) => 0,
-            Self::Int(_) | Self::Decimal(..) | Self::Float(_) | Self::Real(_) => 1,
+            Self::Int(_) | Self::Decimal(..) | Self::LongDecimal(_) => 1,
+            Self::Float(_) | Self::Real(_) => 1,
             Self::Date(_) | Self::Timestamp(_) => 2,
             Self::Text(_) => 3,
             Self::Blob(_) => 4,
-            Self::Other(_) => 5,
-            Self::Null => 6,
+            Self::Interval(_) => 5,
+            Self::Other(_) => 6,
+            Self::Null => 7,
         }
     }
 

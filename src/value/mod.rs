@@ -3,11 +3,13 @@
 mod cell;
 mod compare;
 pub mod grid;
+mod interval;
 mod parse;
 mod table;
 pub mod text;
 
 pub use cell::{MICROS_PER_DAY, MICROS_PER_SECOND, Value};
 pub use compare::{Pairing, compare_rows, pair_rows, same_row, same_rows};
-pub use parse::{Kind, parse_moment, parse_number};
-pub use table::{Database, Row, Table};
+pub use interval::{Interval, clock_micros};
+pub use parse::{Kind, parse_blob, parse_moment, parse_number, parse_numeric};
+pub use table::{Database, Row, Table, key_text};

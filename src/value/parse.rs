@@ -3,7 +3,7 @@
 use chrono::{DateTime, NaiveDate, NaiveDateTime};
 use serde::{Deserialize, Serialize};
 
-use super::{MICROS_PER_DAY, Value};
+use super::{Interval, MICROS_PER_DAY, Value};
 
 /// What a column holds, whatever its engine calls the type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,6 +48,23 @@ pub fn parse_number(text: &str) -> Option<Value> {
     })
 }
 
+/// As [`parse_number`], for a decimal of no fixed scale. PostgreSQL carries a quotient to 16 digits
+/// or more, and how many more depends on how the division was written.
+pub fn parse_numeric(text: &str) -> Option<Value> {
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let is_quotient = fraction.len() >= 4 && whole.len() + fraction.len() >= 16;
+    match parse_number(text) {
+        Some(exact @ (Value::Int(_) | Value::Decimal(..))) if !is_quotient => Some(exact),
+        _ => text.parse::<f64>().ok().map(|_| Value::LongDecimal(text.into())),
+    }
+}
+
+/// Reads pairs of hexadecimal digits.
+pub fn parse_blob(hex: &str) -> Option<Value> {
+    let byte = |at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok();
+    (0..hex.len()).step_by(2).map(byte).collect::<Option<_>>().map(Value::Blob)
+}
+
 /// Reads an ISO date or timestamp.
 pub fn parse_moment(text: &str) -> Option<Value> {
     if text.as_bytes().get(4) != Some(&b'-') {
@@ -76,7 +93,8 @@ impl Value {
                 .iter()
                 .position(|it| it.eq_ignore_ascii_case(text))
                 .map(|at| Self::Bool(at % 2 == 1)),
-            Self::Int(_) | Self::Decimal(..) => parse_number(text),
+            Self::Int(_) | Self::Decimal(..) | Self::LongDecimal(_) => parse_numeric(text),
+            Self::Interval(_) => Interval::parse(text).map(Self::Interval),
             Self::Float(_) | Self::Real(_) => text.parse().ok().map(Self::Float),
             Self::Date(_) | Self::Timestamp(_) => parse_moment(text),
             Self::Other(_) => Some(Self::Other(text.into())),

@@ -78,3 +78,19 @@ impl Database {
         self.0.iter().map(Vec::len).sum()
     }
 }
+
+/// A key's cells in a form that can be hashed, unless one is NULL. Type is ignored, as it is when
+/// SQLite matches a text column with the integer key that it refers to.
+pub fn key_text(row: &[Value], columns: &[usize]) -> Option<String> {
+    let mut key = String::new();
+    for cell in columns.iter().map(|&at| &row[at]) {
+        if cell.is_null() {
+            return None;
+        }
+        let text = cell.to_string();
+        let is_fraction = cell.as_f64().is_some() && text.contains('.');
+        key += if is_fraction { text.trim_end_matches('0').trim_end_matches('.') } else { &text };
+        key.push('\0');
+    }
+    Some(key)
+}

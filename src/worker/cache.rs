@@ -2,7 +2,10 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
+
+use tempfile::TempDir;
 
 use super::protocol::Encoded;
 use crate::output::write_whole;
@@ -13,13 +16,32 @@ pub struct Cache {
     folder: PathBuf,
     /// Tells one build of the program from another, whose suites may differ.
     program: String,
+    engines: PathBuf,
+    /// Stands in for a cache folder that cannot be written.
+    stand_in: OnceLock<Option<TempDir>>,
 }
 
 impl Cache {
     pub fn new(folder: &Path) -> Self {
         let about =
             std::env::current_exe().and_then(fs::metadata).map(|it| (it.len(), it.modified().ok()));
-        Self { folder: folder.join("suites"), program: format!("{} {about:?}", crate::VERSION) }
+        let engines = folder.join("engines");
+        Self {
+            folder: folder.join("suites"),
+            program: format!("{} {about:?}", crate::VERSION),
+            engines: std::path::absolute(&engines).unwrap_or(engines),
+            stand_in: OnceLock::new(),
+        }
+    }
+
+    /// Where an engine may unpack itself, which it cannot do without.
+    pub fn engine_folder(&self) -> &Path {
+        let stand_in = self.stand_in.get_or_init(|| {
+            let trial = fs::create_dir_all(&self.engines)
+                .and_then(|()| tempfile::tempfile_in(&self.engines));
+            trial.err().and_then(|_| tempfile::tempdir().ok())
+        });
+        stand_in.as_ref().map_or(&self.engines, TempDir::path)
     }
 
     fn path(&self, key: &str) -> PathBuf {

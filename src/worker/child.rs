@@ -6,11 +6,11 @@ use anyhow::{Result, bail};
 
 use super::protocol::{Encoded, Job, Limits, Reply, frame};
 use super::watchdog::Watchdog;
-use crate::engine::World;
+use crate::dataset::LoadedDataset;
 use crate::grade::{self, Account, Grader, Runner};
 use crate::platform;
 
-/// Memory set aside for each byte of a suite or world: its rows decoded, and again in the engine.
+/// Memory set aside for each byte of a suite or dataset: its rows decoded, and again in the engine.
 const MEMORY_PER_BYTE: usize = 24;
 
 #[derive(Default)]
@@ -42,10 +42,9 @@ pub fn serve() -> Result<()> {
         input.read_exact(&mut bytes)?;
         let (job, limits): (Job, Limits) = postcard::from_bytes(&bytes)?;
         let allowance = (limits.memory_mib as u64).saturating_mul(1 << 20);
-        platform::limit_memory(
-            allowance
-                .saturating_add((MEMORY_PER_BYTE * worker.held_bytes + 3 * bytes.len()) as u64),
-        );
+        platform::limit_memory(allowance.saturating_add(
+            (worker.engine_bytes() + MEMORY_PER_BYTE * worker.held_bytes + 3 * bytes.len()) as u64,
+        ));
         drop(bytes);
         let reply = watchdog.watch(limits, || worker.handle(job, &watchdog));
         send(&reply.unwrap_or_else(|error| Reply::Failed(error.to_string())))?;
@@ -60,6 +59,14 @@ fn send(reply: &Reply) -> Result<()> {
 }
 
 impl Worker {
+    fn engine_bytes(&self) -> usize {
+        match &self.held {
+            Held::Nothing => 0,
+            Held::Runner(runner) => runner.loaded.schema.dialect.traits().own_memory,
+            Held::Grader(grader) => grader.suite.spec.schema.dialect.traits().own_memory,
+        }
+    }
+
     fn handle(&mut self, job: Job, watchdog: &Watchdog) -> Result<Reply> {
         if !matches!(job, Job::Run(_) | Job::Grade(_)) {
             self.held = Held::Nothing;
@@ -67,16 +74,14 @@ impl Worker {
         Ok(match (job, &mut self.held) {
             (Job::Inspect { dataset, tables, at }, _) => {
                 let mut faults = Vec::new();
-                let whole = World::read(&dataset, &tables, std::iter::empty(), &mut faults);
-                let world = whole
+                let whole = LoadedDataset::read(&dataset, &tables, std::iter::empty(), &mut faults);
+                let loaded = whole
                     .and_then(|(whole, _)| whole.cut_down(&tables, &at))
                     .map_err(|fault| faults.push(fault))
                     .ok();
-                let encoded = world.as_ref().map(|world| self.encode(world)).transpose()?;
-                self.held = world
-                    .map(Runner::new)
-                    .transpose()?
-                    .map_or(Held::Nothing, |runner| Held::Runner(Box::new(runner)));
+                let encoded = loaded.as_ref().map(|loaded| self.encode(loaded)).transpose()?;
+                self.held =
+                    loaded.map_or(Held::Nothing, |it| Held::Runner(Box::new(Runner::new(it))));
                 Reply::Inspected(encoded, faults)
             }
             (Job::Build { lab, seed }, _) => {
@@ -85,8 +90,8 @@ impl Worker {
                 self.held = grader.map_or(Held::Nothing, |grader| Held::Grader(Box::new(grader)));
                 Reply::Built(suite, Box::new(audit))
             }
-            (Job::TakeWorld(bytes), _) => {
-                self.held = Held::Runner(Box::new(Runner::new(postcard::from_bytes(&bytes)?)?));
+            (Job::TakeDataset(bytes), _) => {
+                self.held = Held::Runner(Box::new(Runner::new(postcard::from_bytes(&bytes)?)));
                 self.held_bytes = bytes.len();
                 Reply::Ready
             }
@@ -96,6 +101,7 @@ impl Worker {
                 Reply::Ready
             }
             (Job::Run(request), Held::Runner(runner)) => {
+                runner.warm_up()?;
                 watchdog.charge(Account::Grading(0));
                 Reply::Ran(Box::new(runner.run(&request)))
             }

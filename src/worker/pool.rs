@@ -11,7 +11,7 @@ use tokio::sync::{OnceCell, Semaphore};
 use super::cache::Cache;
 use super::process::{Death, Process};
 use super::protocol::{Encoded, Job, Limits, Reply};
-use crate::engine::World;
+use crate::dataset::LoadedDataset;
 use crate::grade::{Audit, Code, Finding, Grade, RunOutput, RunRequest, Suite, Verdict};
 use crate::lesson::{Dataset, Fault, Lab, Spot};
 
@@ -26,7 +26,7 @@ pub struct Settings {
     pub cache_folder: PathBuf,
 }
 
-/// A suite or a world, as a worker takes it.
+/// A suite or a dataset, as a worker takes it.
 #[derive(Clone)]
 struct Setup {
     key: String,
@@ -35,7 +35,7 @@ struct Setup {
 
 /// A dataset that SQL can be run on.
 pub struct Stage {
-    pub world: World,
+    pub loaded: LoadedDataset,
     setup: Setup,
 }
 
@@ -88,10 +88,10 @@ impl Pool {
             ready.or((!has_room).then_some(0)).map(|at| idle.remove(at)).filter(|_| !fresh)
         };
         let mut worker = reused
-            .map_or_else(Process::spawn, Ok)
+            .map_or_else(|| Process::spawn(self.cache.engine_folder()), Ok)
             .map_err(|error| Death::Failed(format!("cannot start a worker: {error}")))?;
         if let Some(Setup { bytes, .. }) = setup.filter(|_| worker.holds != wanted) {
-            let take = if matches!(job, Job::Run(_)) { Job::TakeWorld } else { Job::TakeSuite };
+            let take = if matches!(job, Job::Run(_)) { Job::TakeDataset } else { Job::TakeSuite };
             worker.call(&take(bytes.clone()), Limits::LESSON).await?;
         }
         let reply = worker
@@ -178,7 +178,7 @@ impl Pool {
             Job::Inspect { dataset: dataset.clone(), tables: tables.to_vec(), at: at.clone() };
         let stage = |bytes: Encoded| {
             Some(Stage {
-                world: postcard::from_bytes(&bytes).ok()?,
+                loaded: postcard::from_bytes(&bytes).ok()?,
                 setup: Setup { key: key_of(&bytes), bytes },
             })
         };
@@ -221,7 +221,13 @@ impl Pool {
 
     fn cache_key(&self, lab: &Lab) -> String {
         let words: Vec<_> = lab.mistakes.iter().map(|it| (&it.name, &it.message)).collect();
-        format!("{} {} {words:?}", lab.content_hash(), self.settings.seed)
+        // The SQL of its neighbours decides the engine of a migrated lab.
+        format!(
+            "{} {} {words:?} {:?}",
+            lab.content_hash(),
+            self.settings.seed,
+            lab.dataset.migration
+        )
     }
 
     async fn suite(&self, lab: &Arc<Lab>) -> Result<Setup, Vec<Fault>> {

@@ -1,6 +1,7 @@
 //! The pool's handle on one worker. Dropping it ends the process.
 
 use std::io;
+use std::path::Path;
 use std::process::Stdio;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -14,7 +15,7 @@ pub struct Process {
     child: Child,
     input: ChildStdin,
     output: ChildStdout,
-    /// The key of the suite or world that it is set up for.
+    /// The key of the suite or dataset that it is set up for.
     pub holds: Option<String>,
 }
 
@@ -29,10 +30,12 @@ pub enum Death {
 }
 
 impl Process {
-    pub fn spawn() -> io::Result<Self> {
+    /// PostgreSQL unpacks itself under `cache`.
+    pub fn spawn(cache: &Path) -> io::Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
         command
             .arg(WORKER_ARGUMENT)
+            .env(platform::CACHE_VARIABLE, cache)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null());

@@ -20,7 +20,7 @@ impl Limits {
         Self { cpu_seconds: limits::LESSON_CPU_SECONDS, memory_mib: limits::LESSON_MEMORY_MIB };
 }
 
-/// An encoded `Suite` or `World`, which the pool passes on without reading.
+/// An encoded `Suite` or `LoadedDataset`, which the pool passes on without reading.
 pub type Encoded = Arc<[u8]>;
 
 #[derive(Serialize, Deserialize)]
@@ -36,7 +36,7 @@ pub enum Job {
         lab: Arc<Lab>,
         seed: u64,
     },
-    TakeWorld(Encoded),
+    TakeDataset(Encoded),
     TakeSuite(Encoded),
     Run(RunRequest),
     Grade(Vec<String>),
@@ -44,7 +44,7 @@ pub enum Job {
 
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
-    /// The world, unless its faults are too grave for there to be one.
+    /// The dataset, unless its faults are too grave for there to be one.
     Inspected(Option<Encoded>, Vec<Fault>),
     Built(Option<Encoded>, Box<Audit>),
     Ready,

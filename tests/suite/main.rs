@@ -4,7 +4,6 @@ mod authoring;
 mod batch;
 mod curriculum;
 mod data_files;
-mod dialect;
 mod generation;
 mod grading;
 mod limits;

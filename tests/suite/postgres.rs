@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
-use sqldrill::engine::{Access, Scan, World};
+use sqldrill::dataset::LoadedDataset;
+use sqldrill::engine::{Access, Scan};
 use sqldrill::grade::{RunRequest, Runner, build};
 use sqldrill::lesson::{Case, Course, Lab, RowSource, Rows, Snippet, Spot, sheet};
-use sqldrill::sql::{Flavor, Tokens, Verb, split};
+use sqldrill::sql::{Dialect, Tokens, Verb, split};
 use sqldrill::value::{Database, Value, same_rows};
 
 use crate::dialect::{SPELLINGS, TABLE};
@@ -91,7 +92,7 @@ fn check_lab(lab: &Arc<Lab>) {
         captured.push(if lab.rules.writes.is_empty() {
             vec![(
                 String::new(),
-                session.capture(&split(solution, Flavor::DuckDb).pop().unwrap().sql),
+                session.capture(&split(solution, Dialect::DuckDb).pop().unwrap().sql),
             )]
         } else {
             session.script += &format!("{solution}\n;DISCARD TEMP;\n")
@@ -149,7 +150,7 @@ fn the_dialect_s_expected_rows_are_postgresql_s() {
 #[ignore = "needs a PostgreSQL server"]
 fn solutions_and_examples_give_the_same_rows_on_postgresql() {
     let course = Course::builtin();
-    let labs: Vec<_> = course.labs().filter(|lab| lab.dataset.dialect.is_some()).collect();
+    let labs: Vec<_> = course.labs().filter(|lab| lab.dataset.old_dialect.is_some()).collect();
     let waiting = Mutex::new(labs.into_iter());
     let next = || waiting.lock().unwrap().next();
     std::thread::scope(|scope| {
@@ -158,12 +159,13 @@ fn solutions_and_examples_give_the_same_rows_on_postgresql() {
         }
     });
     for lesson in &course.lessons {
-        let Some(dataset) = lesson.dataset.as_ref().filter(|dataset| dataset.dialect.is_some())
+        let Some(dataset) = lesson.dataset.as_ref().filter(|dataset| dataset.old_dialect.is_some())
         else {
             continue;
         };
-        let (world, _) = World::read(dataset, &[], std::iter::empty(), &mut vec![]).unwrap();
-        let mut runner = Runner::new(world.clone()).unwrap();
+        let (loaded, _) =
+            LoadedDataset::read(dataset, &[], std::iter::empty(), &mut vec![]).unwrap();
+        let mut runner = Runner::new(loaded.clone()).unwrap();
         for (example, sql) in lesson
             .examples
             .iter()
@@ -171,10 +173,10 @@ fn solutions_and_examples_give_the_same_rows_on_postgresql() {
         {
             let mut session = Session::new();
             let earlier = example.earlier.clone().unwrap_or_default();
-            session.start(&world.schema, &world.visible);
+            session.start(&loaded.schema, &loaded.visible);
             earlier.iter().for_each(|step| session.script += &format!("{step}\n;\n"));
-            for statement in split(sql, Flavor::DuckDb) {
-                let tokens = Tokens::new(&statement.sql, Flavor::DuckDb);
+            for statement in split(sql, Dialect::DuckDb) {
+                let tokens = Tokens::new(&statement.sql, Dialect::DuckDb);
                 if !tokens.is(0, "EXPLAIN")
                     && (statement.verb == Verb::Read || tokens.mentions("RETURNING"))
                 {

@@ -5,7 +5,7 @@ use proptest::test_runner::{Config, RngSeed};
 use sqldrill::batch::{match_lab, parse_download_name};
 use sqldrill::grade::{Grader, Verdict, build};
 use sqldrill::lesson::Course;
-use sqldrill::sql::{Flavor, split};
+use sqldrill::sql::{Dialect, split};
 use sqldrill::value::Database;
 
 use crate::pty::Terminal;
@@ -131,7 +131,7 @@ proptest! {
     #[test]
     fn statements_are_ordered_slices_of_their_script(script in r#"(SELECT|CREATE TRIGGER|END|EXPLAIN|WITH|CASE|é|--|/\*|\*/|\$a\$|e'|[ ;'"`()\[\]\\\n$1.])*"#, is_duck: bool) {
         let mut done = 0;
-        for statement in split(&script, if is_duck { Flavor::DuckDb } else { Flavor::Sqlite }) {
+        for statement in split(&script, if is_duck { Dialect::DuckDb } else { Dialect::Sqlite }) {
             prop_assert!(statement.offset >= done && !statement.sql.is_empty());
             done = statement.offset + statement.sql.len();
             prop_assert_eq!(&script[statement.offset..done], statement.sql);

@@ -1,9 +1,9 @@
 //! The schema, from DuckDB's catalog.
 
 use super::Duck;
-use crate::engine::schema::{created, kind_of};
-use crate::engine::{Column, Engine, ForeignKey, OWN, Schema, SqlError, TableDef};
-use crate::sql::{Flavor, Statement, Tokens};
+use crate::engine::schema::kind_of;
+use crate::engine::{Column, Engine, ForeignKey, OWN, Schema, Sequence, SqlError, TableDef};
+use crate::sql::{Dialect, Statement, TokenKind, Tokens, created};
 use crate::value::Value;
 
 const TABLES: &str = "SELECT table_name, sql, schema_name FROM duckdb_tables() WHERE NOT temporary ORDER BY table_oid";
@@ -15,15 +15,13 @@ const CONSTRAINTS: &str = "SELECT table_name, constraint_type, constraint_column
 
 pub fn schema(engine: &mut Duck, script: &[Statement]) -> Result<Schema, SqlError> {
     let creating = |kinds: &str| -> Vec<String> {
-        let creates = |sql: &&String| {
-            kinds.split(' ').any(|kind| created(sql, Flavor::DuckDb, kind).is_some())
-        };
+        let creates = |sql: &&String| created(sql, Dialect::DuckDb, kinds).is_some();
         script.iter().map(|statement| &statement.sql).filter(creates).cloned().collect()
     };
     let mut schema = Schema {
         prelude: creating("SEQUENCE TYPE MACRO FUNCTION"),
         extras: creating("INDEX VIEW"),
-        ..Schema::empty(Flavor::DuckDb, engine.schema.dialect)
+        ..Schema::empty(Dialect::DuckDb)
     };
     let columns = engine.run(COLUMNS, OWN)?.rows;
     let constraints = engine.run(CONSTRAINTS, OWN)?.rows;
@@ -35,9 +33,8 @@ pub fn schema(engine: &mut Duck, script: &[Statement]) -> Result<Schema, SqlErro
             )));
         }
         let mut table = TableDef {
-            name: row[0].to_string(),
             working_sql: row[1].to_string(),
-            ..TableDef::default()
+            ..TableDef::in_main(row[0].to_string(), Dialect::DuckDb)
         };
         table.sql = as_written(&table.name, script).unwrap_or_else(|| row[1].to_string());
         for column in columns.iter().filter(|column| column[0] == row[0]) {
@@ -45,9 +42,10 @@ pub fn schema(engine: &mut Duck, script: &[Statement]) -> Result<Schema, SqlErro
             table.columns.extend((!column[5].is_true()).then(|| Column {
                 name: column[1].to_string(),
                 declared: column[2].to_string(),
-                kind: kind_of(&column[2].to_string(), Flavor::DuckDb),
+                base: column[2].to_string(),
+                labels: enum_labels(&column[2].to_string()),
+                kind: kind_of(&column[2].to_string(), Dialect::DuckDb),
                 not_null: !column[3].is_true(),
-                default: column[4].as_text().map(str::to_owned),
             }));
         }
         constraints.iter().filter(|it| it[0] == row[0]).for_each(|it| constrain(&mut table, it));
@@ -56,7 +54,31 @@ pub fn schema(engine: &mut Duck, script: &[Statement]) -> Result<Schema, SqlErro
         }
         schema.tables.push(table);
     }
+    for sql in &schema.prelude {
+        let Some(name) = created(sql, Dialect::DuckDb, "SEQUENCE").and_then(|mut path| path.pop())
+        else {
+            continue;
+        };
+        let fed =
+            columns.iter().filter(|it| it[4].as_text().is_some_and(|sql| sql.contains(&name)));
+        schema.sequences.push(Sequence {
+            columns: fed.map(|it| (it[0].to_string(), it[1].to_string())).collect(),
+            name: Dialect::DuckDb.identifier(&name),
+            sql: Some(sql.clone()),
+            // DuckDB's setval can only say that a number has been given.
+            first: 2,
+            last: i64::MAX,
+        });
+    }
     Ok(schema)
+}
+
+fn enum_labels(declared: &str) -> Vec<String> {
+    let tokens = Tokens::new(declared, Dialect::DuckDb);
+    let labels = tokens
+        .all()
+        .filter(|&at| tokens.is(0, "ENUM") && tokens.kind(at) == Some(TokenKind::String));
+    labels.map(|at| tokens.unquoted(at)).collect()
 }
 
 fn constrain(table: &mut TableDef, constraint: &[Value]) {
@@ -73,7 +95,12 @@ fn constrain(table: &mut TableDef, constraint: &[Value]) {
             table.working_sql = table.working_sql.replace(&format!(", {}", constraint[6]), "");
             let parent = constraint[4].to_string();
             let parent_columns = strings(&constraint[5]);
-            table.foreign_keys.push(ForeignKey { columns, parent, parent_columns });
+            table.foreign_keys.push(ForeignKey {
+                columns,
+                parent,
+                parent_columns,
+                on_delete: None,
+            });
         }
         _ => {}
     }
@@ -82,7 +109,7 @@ fn constrain(table: &mut TableDef, constraint: &[Value]) {
 /// The strings of a list cell.
 fn strings(list: &Value) -> Vec<String> {
     let text = list.to_string();
-    let tokens = Tokens::new(&text, Flavor::DuckDb);
+    let tokens = Tokens::new(&text, Dialect::DuckDb);
     tokens
         .all()
         .filter(|&at| !tokens.is_any(at, "[ , ] NULL"))
@@ -96,15 +123,15 @@ fn as_written(table: &str, script: &[Statement]) -> Option<String> {
         .iter()
         .any(|it| it.sql.get(..5).is_some_and(|word| word.eq_ignore_ascii_case("ALTER")));
     let creates = |it: &&Statement| {
-        created(&it.sql, Flavor::DuckDb, "TABLE").is_some_and(|name| name == table)
+        created(&it.sql, Dialect::DuckDb, "TABLE").is_some_and(|path| path == [table])
     };
     let sql = &script.iter().rfind(creates).filter(|_| !is_altered)?.sql;
-    let tokens = Tokens::new(sql, Flavor::DuckDb);
+    let tokens = Tokens::new(sql, Dialect::DuckDb);
     tokens.find(tokens.all(), "AS").is_none().then(|| sql.clone())
 }
 
 fn unique_index(sql: &str, table: &TableDef) -> Option<Vec<usize>> {
-    let tokens = Tokens::new(sql, Flavor::DuckDb);
+    let tokens = Tokens::new(sql, Dialect::DuckDb);
     let on = tokens.find(tokens.all(), "ON").filter(|_| tokens.is(1, "UNIQUE"))?;
     let list = tokens
         .find(on..tokens.len(), "(")

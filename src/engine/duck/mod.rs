@@ -9,10 +9,53 @@ use std::time::Duration;
 
 use handles::{Connection, Instance, Prepared, StatementType};
 
-use super::postgres::Translation;
-use super::{Access, Caller, Effort, Engine, ErrorKind, OWN, Schema, SqlError};
-use crate::sql::{self, Flavor, Statement, Tokens, Verb};
-use crate::value::{Row, Table};
+use super::traits::{Import, Traits};
+use super::{Access, Caller, Effort, Engine, ErrorKind, OWN, Purpose, Schema, SqlError, TableDef};
+use crate::sql::{self, Dialect, Statement, Tokens, Verb};
+use crate::value::{Database, Row, Table, Value};
+
+pub const TRAITS: Traits = Traits {
+    name: "DuckDB",
+    has_cheap_runs: false,
+    answers_at_once: 160,
+    reversal: None,
+    has_loose_types: false,
+    allows_own_parent: false,
+    import: Import::Simplified,
+    plan_prefix: "EXPLAIN ",
+    advice: &[
+        ("name to_char", "Use strftime, or printf."),
+        ("name to_date", "Use strptime."),
+        ("\"overlaps\"", "DuckDB has no OVERLAPS. Compare the starts and ends."),
+        ("name daterange", "DuckDB has no range types. Compare the starts and ends."),
+        ("name tsrange", "DuckDB has no range types. Compare the starts and ends."),
+        ("invalid date field format", "Write a date as '2026-01-27'."),
+        ("to interval", "Write an interval as '30 minutes'."),
+        ("name make_interval", "Multiply: n * INTERVAL '1 day'."),
+        ("\"savepoint\"", "DuckDB has no savepoints. Use one transaction."),
+        ("\"column1\"", "Name the columns of VALUES: (VALUES ...) AS v (a, b)."),
+        ("\"ctid\"", "Use rowid."),
+        ("name btrim", "Use trim."),
+        ("name every", "Use bool_and."),
+        ("name serial", "Use a sequence and DEFAULT nextval('name')."),
+        ("name nvl", "Use COALESCE."),
+        ("schema with name public", "Leave out `public.`: the tables have no schema here."),
+        ("schema \"public\"", "Leave out `public.`: the tables have no schema here."),
+        (
+            "\"current_timestamp\"",
+            "In DO UPDATE SET, DuckDB takes CURRENT_TIMESTAMP for a column. Write now().",
+        ),
+        ("near \"into\"", "Write CREATE TEMP TABLE name AS SELECT ... in place of SELECT INTO."),
+    ],
+    lacks: &[],
+    own_memory: 0,
+    sample: super::schema::sample,
+    overriding: "",
+    literal: Value::literal,
+    verb: |statement| statement.verb,
+    folds_names: false,
+    isolates_code: false,
+};
 
 const SETTINGS: &[(&str, &str)] = &[
     ("threads", "1"),
@@ -31,10 +74,6 @@ const GUARDS: &str = "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL enable_external_ac
     SET GLOBAL allowed_configs = ['enable_optimizer', 'errors_as_json'];
     SET GLOBAL lock_configuration = true";
 
-const POSTGRES: &str = "SET GLOBAL integer_division = true;
-    SET GLOBAL default_null_order = 'NULLS_LAST_ON_ASC_FIRST_ON_DESC';
-    SET GLOBAL ieee_floating_point_ops = false";
-
 /// Functions that act on the instance from inside a SELECT, or that run SQL given as a string.
 const FORBIDDEN_FUNCTIONS: &str = "query json_execute_serialized_sql checkpoint force_checkpoint \
     enable_logging disable_logging truncate_duckdb_logs write_log enable_profiling \
@@ -44,6 +83,9 @@ const FORBIDDEN_FUNCTIONS: &str = "query json_execute_serialized_sql checkpoint 
 
 const MOST_SESSIONS: usize = 256;
 const MOST_PREPARED_IN_SESSION: usize = 256;
+/// DuckDB keeps deleted rows. Starting afresh before a table outgrows one 2,048-row vector keeps
+/// the order of results independent of what ran before.
+const ROWS_BEFORE_REBUILD: usize = 1_500;
 const PATIENCE: Duration = Duration::from_millis(150);
 
 pub struct Duck {
@@ -51,21 +93,22 @@ pub struct Duck {
     sessions: HashMap<u64, Session>,
     instance: Instance,
     schema: Arc<Schema>,
+    purpose: Purpose,
     effort: Effort,
+    /// Rows written to each table since the catalog was made.
+    churn: HashMap<String, usize>,
 }
 
 /// One script's connection.
 struct Session {
     plans: HashMap<String, Plan>,
     connection: Connection,
-    schema: Arc<Schema>,
     in_transaction: bool,
     optimising: Option<bool>,
 }
 
 /// A statement that has passed the guards.
 struct Plan {
-    text: Translation,
     prepared: Option<Prepared>,
     verb: Verb,
     is_recursive: bool,
@@ -78,19 +121,22 @@ struct Plan {
 }
 
 impl Duck {
-    pub fn open(schema: Arc<Schema>) -> Result<Self, SqlError> {
+    pub fn open(schema: Arc<Schema>, purpose: Purpose) -> Result<Self, SqlError> {
         let instance = Instance::open(SETTINGS)?;
-        let setup = instance.connect()?;
-        if schema.dialect.is_some() {
-            setup.batch(POSTGRES)?;
-        }
-        setup.batch(GUARDS)?;
-        Ok(Self { sessions: HashMap::new(), instance, schema, effort: Effort::default() })
+        instance.connect()?.batch(GUARDS)?;
+        Ok(Self {
+            sessions: HashMap::new(),
+            instance,
+            schema,
+            purpose,
+            effort: Effort::default(),
+            churn: HashMap::new(),
+        })
     }
 
     fn session(&mut self, caller: Caller) -> Result<&mut Session, SqlError> {
         let is_new = !self.sessions.contains_key(&caller.session);
-        if is_new && caller != OWN && self.sessions.len() > MOST_SESSIONS {
+        if is_new && !caller.is_own() && self.sessions.len() > MOST_SESSIONS {
             self.sessions.retain(|session, _| *session == OWN.session);
         }
         Ok(match self.sessions.entry(caller.session) {
@@ -100,7 +146,6 @@ impl Duck {
                 new.insert(Session {
                     plans: HashMap::new(),
                     connection,
-                    schema: self.schema.clone(),
                     in_transaction: false,
                     optimising: None,
                 })
@@ -110,8 +155,8 @@ impl Duck {
 }
 
 impl Plan {
-    fn new(sql: &str, schema: &Schema) -> Result<Self, SqlError> {
-        let tokens = Tokens::new(sql, Flavor::DuckDb);
+    fn new(sql: &str) -> Result<Self, SqlError> {
+        let tokens = Tokens::new(sql, Dialect::DuckDb);
         for at in tokens.all().filter(|&at| tokens.is(at + 1, "(")) {
             let name = tokens.unquoted(at).to_lowercase();
             let names_table = tokens.follows(at, "INTO TABLE EXISTS WITH");
@@ -128,13 +173,8 @@ impl Plan {
             .map(|at| tokens.split(tokens.clause(at + 1), ",").len().saturating_sub(1))
             .sum();
         Ok(Self {
-            text: if schema.dialect.is_some() {
-                Translation::of(sql)
-            } else {
-                Translation::verbatim(sql)
-            },
             prepared: None,
-            verb: sql::split(sql, Flavor::DuckDb).first().map_or(Verb::Unknown, |it| it.verb),
+            verb: sql::split(sql, Dialect::DuckDb).first().map_or(Verb::Unknown, |it| it.verb),
             is_recursive: tokens.mentions("RECURSIVE"),
             expands: tokens.is(0, "ALTER")
                 || tokens.mentions("PIVOT")
@@ -150,22 +190,20 @@ impl Session {
     fn run(&mut self, sql: &str, access: Access, effort: Effort) -> Result<Table, SqlError> {
         let (key, mut plan) = match self.plans.remove_entry(sql) {
             Some(known) => known,
-            None => (sql.to_owned(), Plan::new(sql, &self.schema)?),
+            None => (sql.to_owned(), Plan::new(sql)?),
         };
-        if plan.text.sql.is_empty() {
-            return Ok(Table::default());
-        }
-        let optimise = effort.large || plan.needs_optimiser;
-        let mut result = self.attempt(&mut plan, access, optimise, effort.impatient);
-        // The optimiser drops unused expressions, and PostgreSQL would not fail on those either.
+        // A query that has views of its own is in a transaction, where it would get no second try.
+        let optimise =
+            effort.large || plan.needs_optimiser || (access == Access::Read && self.in_transaction);
+        let mut result = self.attempt(sql, &mut plan, access, optimise, effort.impatient);
+        // The optimiser drops unused expressions, so DuckDB as people run it does not fail on those.
         let may_retry = plan.prepared.is_some() && !optimise && !self.in_transaction;
         if may_retry && result.as_ref().is_err_and(|error| error.kind == ErrorKind::Other) {
-            result = self.attempt(&mut plan, access, true, effort.impatient);
+            result = self.attempt(sql, &mut plan, access, true, effort.impatient);
         }
-        match plan.verb {
-            Verb::Begin => self.in_transaction |= result.is_ok(),
-            Verb::Finish => self.in_transaction = false,
-            _ => {}
+        // After a COMMIT that fails, the transaction may well be open still.
+        if result.is_ok() && matches!(plan.verb, Verb::Begin | Verb::Finish) {
+            self.in_transaction = plan.verb == Verb::Begin;
         }
         if self.plans.len() >= MOST_PREPARED_IN_SESSION && !self.in_transaction {
             self.plans.clear();
@@ -178,6 +216,7 @@ impl Session {
     /// unoptimised one is kept, and its row order does not depend on table statistics.
     fn attempt(
         &mut self,
+        sql: &str,
         plan: &mut Plan,
         access: Access,
         optimise: bool,
@@ -188,7 +227,7 @@ impl Session {
                 .batch(&format!("SET enable_optimizer = {optimise}; SET errors_as_json = true"))?;
             self.optimising = Some(optimise);
         }
-        let on_trial = access == Access::Read && !plan.is_proven_read;
+        let on_trial = access == Access::Read && !plan.is_proven_read && !self.in_transaction;
         if on_trial {
             self.connection.batch("BEGIN READ ONLY")?;
         }
@@ -197,12 +236,7 @@ impl Session {
             if let Some(prepared) = plan.prepared.as_ref().filter(|_| !optimise) {
                 return prepared.execute();
             }
-            let prepared = match self.connection.prepare(&plan.text.sql) {
-                Err(_) if self.schema.dialect.is_some() && plan.text.spell_out(&self.schema) => {
-                    self.connection.prepare(&plan.text.sql)
-                }
-                first_try => first_try,
-            }?;
+            let prepared = self.connection.prepare(sql)?;
             let is_allowed = match prepared.statement_type() {
                 StatementType::Read => true,
                 StatementType::Write => access != Access::Read,
@@ -225,7 +259,7 @@ impl Session {
             self.connection.batch("ROLLBACK")?;
             plan.is_proven_read = result.is_ok() && !plan.expands;
         }
-        result.map_err(|error| plan.text.place(error))
+        result
     }
 }
 
@@ -235,11 +269,53 @@ impl Engine for Duck {
         self.session(caller)?.run(sql, caller.access, effort)
     }
 
-    fn insert(&mut self, table: &str, columns: &[String], rows: &[Row]) -> Result<(), SqlError> {
+    fn clear(&mut self, stale: &mut [bool], is_new: bool) -> Result<(), SqlError> {
+        let schema = self.schema.clone();
+        for (table, _) in
+            schema.tables.iter().zip(stale).filter(|(_, is_stale)| **is_stale && !is_new)
+        {
+            self.run(&format!("DELETE FROM {}", table.own_rows), OWN)?;
+        }
+        Ok(())
+    }
+
+    fn insert(
+        &mut self,
+        table: &TableDef,
+        columns: &[String],
+        rows: &[Row],
+    ) -> Result<(), SqlError> {
         if rows.is_empty() {
             return Ok(());
         }
-        self.session(OWN)?.connection.append(table, columns, rows)
+        *self.churn.entry(table.name.clone()).or_default() += rows.len();
+        self.session(OWN)?.connection.append(&table.name, columns, rows)
+    }
+
+    fn finish_filling(&mut self, database: &Database) -> Result<(), SqlError> {
+        let schema = self.schema.clone();
+        let is_writable = self.purpose != Purpose::Reading;
+        for sequence in schema.sequences.iter().filter(|_| is_writable) {
+            let name = Value::text(&sequence.name).literal();
+            let last = schema.next_number(sequence, database) - 1;
+            // A sequence that starts above the keys refuses to move down to them, and need not.
+            let _ = self.run(&format!("SELECT setval({name}, {last})"), OWN);
+        }
+        Ok(())
+    }
+
+    /// A swap is slow enough to be worth skipping for the tables that were left alone.
+    fn adopts(&mut self, before: &Database, after: &Database) -> bool {
+        for ((table, before), after) in self.schema.tables.iter().zip(&before.0).zip(&after.0) {
+            // Counted twice, since a retry may write the same rows again without showing a change.
+            let written = if before == after { 0 } else { 2 * after.len() };
+            *self.churn.entry(table.name.clone()).or_default() += written;
+        }
+        true
+    }
+
+    fn is_worn(&self, is_refilling: bool) -> bool {
+        is_refilling && self.churn.values().any(|&rows| rows > ROWS_BEFORE_REBUILD)
     }
 
     /// Working copies have no foreign keys: the grader checks them afterwards.
@@ -251,19 +327,22 @@ impl Engine for Duck {
         self.sessions.get(&caller.session).is_some_and(|session| session.in_transaction)
     }
 
-    fn reconnect(&mut self, caller: Caller) -> Result<(), SqlError> {
-        self.sessions.remove(&caller.session);
+    fn hang_up(&mut self, caller: Caller, has_defined: bool) -> Result<(), SqlError> {
+        if has_defined || self.in_transaction(caller) {
+            self.sessions.remove(&caller.session);
+        }
         Ok(())
     }
 
     /// A fresh catalog costs a twentieth of a fresh instance.
     fn reset(&mut self) -> Result<(), SqlError> {
         self.sessions.clear();
+        self.churn.clear();
         let swap = "ATTACH ':memory:' AS spare; USE spare; DETACH memory;
             ATTACH ':memory:' AS memory; USE memory; DETACH spare";
         if self.instance.connect().and_then(|connection| connection.batch(swap)).is_err() {
             // After an internal error DuckDB refuses everything until it is opened again.
-            *self = Self { effort: self.effort, ..Self::open(self.schema.clone())? };
+            *self = Self { effort: self.effort, ..Self::open(self.schema.clone(), self.purpose)? };
         }
         Ok(())
     }

@@ -3,11 +3,11 @@
 use super::Sqlite;
 use crate::engine::schema::kind_of;
 use crate::engine::{Column, Engine, ForeignKey, OWN, Schema, SqlError, TableDef};
-use crate::sql::{Flavor, Tokens};
+use crate::sql::{Dialect, Tokens};
 use crate::value::Value;
 
 pub fn schema(engine: &mut Sqlite) -> Result<Schema, SqlError> {
-    let mut schema = Schema::empty(Flavor::Sqlite, None);
+    let mut schema = Schema::empty(Dialect::Sqlite);
     let objects = r"SELECT type, name, sql FROM sqlite_master
         WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY rowid";
     for row in engine.run(objects, OWN)?.rows {
@@ -22,29 +22,27 @@ pub fn schema(engine: &mut Sqlite) -> Result<Schema, SqlError> {
 fn table(engine: &mut Sqlite, name: &Value, sql: String) -> Result<TableDef, SqlError> {
     let mut ask =
         |query: &str| engine.run(&query.replace('?', &name.literal()), OWN).map(|it| it.rows);
-    let tokens = Tokens::new(&sql, Flavor::Sqlite);
+    let tokens = Tokens::new(&sql, Dialect::Sqlite);
     let checks = tokens.all().filter(|&at| tokens.is_call(at, "CHECK"));
     let mut table = TableDef {
-        name: name.to_string(),
         checks: checks.map(|at| tokens.source(tokens.inside(at + 1)).to_owned()).collect(),
         working_sql: sql.clone(),
         sql,
-        ..TableDef::default()
+        ..TableDef::in_main(name.to_string(), Dialect::Sqlite)
     };
-    for row in
-        ask("SELECT name, type, \"notnull\" OR pk, dflt_value, hidden FROM pragma_table_xinfo(?)")?
-    {
-        if row[4].is_true() {
+    for row in ask("SELECT name, type, \"notnull\" OR pk, hidden FROM pragma_table_xinfo(?)")? {
+        if row[3].is_true() {
             table.has_computed_columns = true;
             continue;
         }
         let declared = row[1].to_string();
         table.columns.push(Column {
             name: row[0].to_string(),
-            kind: kind_of(&declared, Flavor::Sqlite),
+            kind: kind_of(&declared, Dialect::Sqlite),
+            base: declared.clone(),
             declared,
+            labels: vec![],
             not_null: row[2].is_true(),
-            default: row[3].as_text().map(str::to_owned),
         });
     }
     let positions = |rows: &[Vec<Value>], table: &TableDef| -> Option<Vec<usize>> {
@@ -60,7 +58,7 @@ fn table(engine: &mut Sqlite, name: &Value, sql: String) -> Result<TableDef, Sql
         table.unique.extend(positions(index, &table));
     }
     let links = ask(
-        "SELECT \"from\", id, \"table\", \"to\" FROM pragma_foreign_key_list(?) ORDER BY id, seq",
+        "SELECT \"from\", id, \"table\", \"to\", lower(on_delete) FROM pragma_foreign_key_list(?) ORDER BY id, seq",
     )?;
     for link in links.chunk_by(|a, b| a[1] == b[1]) {
         table.foreign_keys.extend(positions(link, &table).map(|columns| ForeignKey {
@@ -68,6 +66,8 @@ fn table(engine: &mut Sqlite, name: &Value, sql: String) -> Result<TableDef, Sql
             parent: link[0][2].to_string(),
             parent_columns:
                 link.iter().filter_map(|row| row[3].as_text().map(str::to_owned)).collect(),
+            on_delete:
+                Some(link[0][4].to_string()).filter(|it| it != "no action" && it != "restrict"),
         }));
     }
     Ok(table)

@@ -10,10 +10,55 @@ use rusqlite::limits::Limit;
 use rusqlite::types::{Assign, ToSql, ValueRef};
 use rusqlite::{Connection, ErrorCode, ffi};
 
-use super::{Access, Caller, Collector, Effort, Engine, ErrorKind, OWN, Scan, Schema, SqlError};
+use super::traits::{Import, Traits};
+use super::{
+    AUTHOR, Access, Caller, Collector, Effort, Engine, ErrorKind, OWN, Purpose, Scan, Schema,
+    SqlError, TableDef,
+};
 use crate::limits::RESULT_BYTES;
-use crate::sql::{Statement, identifier, identifiers};
+use crate::sql::{Dialect, Statement};
 use crate::value::{Row, Table, Value};
+
+pub const TRAITS: Traits = Traits {
+    name: "SQLite",
+    has_cheap_runs: true,
+    answers_at_once: 512,
+    reversal: Some("PRAGMA reverse_unordered_selects = ON"),
+    has_loose_types: true,
+    allows_own_parent: true,
+    import: Import::Plain,
+    plan_prefix: "EXPLAIN QUERY PLAN ",
+    advice: &[
+        ("function: nvl", "Use COALESCE."),
+        (
+            "function: greatest",
+            "In SQLite, max(a, b) is GREATEST. It gives NULL if either is NULL.",
+        ),
+        ("function: least", "In SQLite, min(a, b) is LEAST. It gives NULL if either is NULL."),
+        ("function: now", "In SQLite, use datetime('now')."),
+        ("function: date_trunc", "In SQLite, use date(day, 'start of month') or strftime."),
+        ("function: datediff", "In SQLite, use julianday(a) - julianday(b)."),
+        (
+            "near \"do\"",
+            "SQLite reads the ON of ON CONFLICT as the start of a join. Put `WHERE true` between the SELECT and ON CONFLICT.",
+        ),
+    ],
+    lacks: &[
+        ("MERGE INTO", "SQLite has no MERGE. Use INSERT ... ON CONFLICT DO UPDATE."),
+        ("QUALIFY", "SQLite has no QUALIFY. Compute the window in a WITH, then filter."),
+        ("DISTINCT ON", "SQLite has no DISTINCT ON. Use ROW_NUMBER."),
+        ("INTERVAL", "SQLite has no INTERVAL. Use datetime(moment, '-1 day')."),
+        ("::", "SQLite has no `::`. Use CAST(value AS type)."),
+        ("TRUNCATE", "SQLite has no TRUNCATE. Use DELETE FROM."),
+    ],
+    own_memory: 0,
+    sample: super::schema::sample,
+    overriding: "",
+    literal: Value::literal,
+    verb: |statement| statement.verb,
+    folds_names: false,
+    isolates_code: false,
+};
 
 /// Room for a whole chunk of answers to stay prepared.
 const PREPARED_STATEMENTS: usize = 1_024;
@@ -24,6 +69,8 @@ const TRUSTED: u8 = Access::Anything as u8 + 1;
 
 pub struct Sqlite {
     connection: Connection,
+    schema: Arc<Schema>,
+    purpose: Purpose,
     scan: Scan,
     effort: Effort,
     level: Arc<AtomicU8>,
@@ -31,7 +78,7 @@ pub struct Sqlite {
 }
 
 impl Sqlite {
-    pub fn open(scan: Scan) -> Result<Self, SqlError> {
+    pub fn open(schema: Arc<Schema>, scan: Scan, purpose: Purpose) -> Result<Self, SqlError> {
         static CONFIGURED: std::sync::Once = std::sync::Once::new();
         // SAFETY: this option takes one int. If SQLite is already running the call is just refused.
         // Counting memory takes a lock on every allocation, and the process has its own limit.
@@ -60,11 +107,11 @@ impl Sqlite {
         }))?;
         connection
             .progress_handler(STEPS_PER_TICK, Some(move || ticks.fetch_sub(1, Relaxed) == 0))?;
-        Ok(Self { connection, scan, effort: Effort::default(), level, ticks_left })
+        Ok(Self { connection, schema, purpose, scan, effort: Effort::default(), level, ticks_left })
     }
 
     fn act_for(&self, caller: Caller) {
-        self.level.store(if caller == OWN { TRUSTED } else { caller.access as u8 }, Relaxed);
+        self.level.store(if caller.is_own() { TRUSTED } else { caller.access as u8 }, Relaxed);
         let is_hurried = self.effort.impatient && !self.effort.large;
         self.ticks_left.store(if is_hurried { IMPATIENT_TICKS } else { u32::MAX }, Relaxed);
     }
@@ -98,9 +145,7 @@ impl Engine for Sqlite {
             return Err(SqlError::refused_by_engine());
         }
         if statement.parameter_count() > 0 {
-            return Err(SqlError::other(
-                "Nothing fills in parameters here. Write the value itself.",
-            ));
+            return Err(SqlError::has_parameters());
         }
         let mut result = Collector::new(Vec::new());
         let mut rows = statement.raw_query();
@@ -115,15 +160,34 @@ impl Engine for Sqlite {
         Ok(result.table)
     }
 
-    fn insert(&mut self, table: &str, columns: &[String], rows: &[Row]) -> Result<(), SqlError> {
+    fn clear(&mut self, stale: &mut [bool], _: bool) -> Result<(), SqlError> {
+        let schema = self.schema.clone();
+        // AUTOINCREMENT remembers rows that are gone.
+        let counts = |table: &TableDef| table.sql.to_uppercase().contains("AUTOINCREMENT");
+        if self.purpose != Purpose::Reading && schema.tables.iter().any(counts) {
+            self.run("DELETE FROM sqlite_sequence", OWN)?;
+            stale.fill(true);
+        }
+        for (table, _) in schema.tables.iter().zip(stale).filter(|(_, is_stale)| **is_stale) {
+            self.run(&format!("DELETE FROM {}", table.own_rows), OWN)?;
+        }
+        Ok(())
+    }
+
+    fn insert(
+        &mut self,
+        table: &TableDef,
+        columns: &[String],
+        rows: &[Row],
+    ) -> Result<(), SqlError> {
         if rows.is_empty() {
             return Ok(());
         }
         let marks = vec!["?"; columns.len()].join(",");
         let sql = format!(
-            "INSERT INTO main.{} ({}) VALUES ({marks})",
-            identifier(table),
-            identifiers(columns)
+            "INSERT INTO {} ({}) VALUES ({marks})",
+            table.qualified,
+            Dialect::Sqlite.identifiers(columns)
         );
         self.run("BEGIN", OWN)?;
         let inserted = self.connection.prepare_cached(&sql).and_then(|mut insert| {
@@ -144,14 +208,21 @@ impl Engine for Sqlite {
         !self.connection.is_autocommit()
     }
 
-    fn reconnect(&mut self, caller: Caller) -> Result<(), SqlError> {
+    fn hang_up(&mut self, caller: Caller, has_defined: bool) -> Result<(), SqlError> {
         if self.in_transaction(caller) {
             self.run("ROLLBACK", OWN)?;
+        }
+        if !has_defined {
+            return Ok(());
         }
         let temporary = "SELECT type, name FROM temp.sqlite_master WHERE name NOT LIKE 'sqlite%' ORDER BY rowid DESC";
         for row in self.run(temporary, OWN)?.rows {
             self.run(
-                &format!("DROP {} IF EXISTS temp.{}", row[0], identifier(&row[1].to_string())),
+                &format!(
+                    "DROP {} IF EXISTS temp.{}",
+                    row[0],
+                    Dialect::Sqlite.identifier(&row[1].to_string())
+                ),
                 OWN,
             )?;
         }
@@ -159,12 +230,21 @@ impl Engine for Sqlite {
     }
 
     fn reset(&mut self) -> Result<(), SqlError> {
-        *self = Self { effort: self.effort, ..Self::open(self.scan)? };
+        *self = Self {
+            effort: self.effort,
+            ..Self::open(self.schema.clone(), self.scan, self.purpose)?
+        };
         Ok(())
     }
 
     fn set_effort(&mut self, effort: Effort) {
         self.effort = effort;
+    }
+
+    fn import(&mut self, statement: &Statement, _: Option<&str>) -> Result<(), SqlError> {
+        // A dump's rows come in any order. Their references are checked once all are in.
+        self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, false)?;
+        self.run(&statement.sql, AUTHOR).map(drop)
     }
 
     fn describe(&mut self, _: &[Statement]) -> Result<Schema, SqlError> {

@@ -37,7 +37,7 @@ pub fn draw(frame: &mut Frame, app: &App, desk: &Desk) -> String {
         match pane {
             Pane::Editor => {
                 let inner =
-                    framed(frame, area, &title, desk.data.dataset.engine_name(), is_focused);
+                    framed(frame, area, &title, desk.data.engine().traits().name, is_focused);
                 editor::draw(
                     frame,
                     inner,
@@ -145,8 +145,8 @@ fn task(page: &mut Page, app: &App, desk: &Desk) {
 }
 
 fn tables(page: &mut Page, app: &App, desk: &Desk) {
-    let world = match desk.data.stage.get() {
-        Some(Ok(stage)) => &stage.world,
+    let loaded = match desk.data.stage.get() {
+        Some(Ok(stage)) => &stage.loaded,
         Some(Err(found)) => return faults(page, app, desk.course, found),
         None => return page.text("Loading…", theme::FAINT),
     };
@@ -154,7 +154,7 @@ fn tables(page: &mut Page, app: &App, desk: &Desk) {
         .counterexample
         .as_ref()
         .filter(|_| desk.on_counterexample)
-        .map_or(&world.visible, |it| &it.database.0);
+        .map_or(&loaded.visible, |it| &it.database.0);
     let heading = |page: &mut Page, name: &str, note: String| {
         page.gap();
         page.flow(
@@ -179,7 +179,7 @@ fn tables(page: &mut Page, app: &App, desk: &Desk) {
     // Where only one of them can be seen at a time, rows matter more than types.
     let rows_come_first =
         desk.on_counterexample || layout::pane(app, desk, Pane::Tables).height < 14;
-    for (table, rows) in world.schema.tables.iter().zip(&database.0) {
+    for (table, rows) in loaded.schema.tables.iter().zip(&database.0) {
         heading(page, &table.name, count(rows.len(), "row"));
         if !rows_come_first {
             define(page, table);
@@ -195,7 +195,7 @@ fn tables(page: &mut Page, app: &App, desk: &Desk) {
             );
         }
     }
-    for table in world.schema.tables.iter().filter(|_| rows_come_first) {
+    for table in loaded.schema.tables.iter().filter(|_| rows_come_first) {
         heading(page, &table.name, "columns".into());
         define(page, table);
     }

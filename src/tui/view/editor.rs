@@ -9,11 +9,11 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
 use super::theme;
-use crate::sql::{Flavor, TokenKind, is_keyword, lex};
+use crate::sql::{Dialect, TokenKind, is_keyword, lex};
 use crate::tui::editor::{Editor, shown};
 
 /// The lines that `bytes` covers. Lexing starts at the top, where a string or comment may open.
-pub fn highlighted(sql: &str, flavor: Flavor, bytes: Range<usize>) -> Vec<Line<'static>> {
+pub fn highlighted(sql: &str, dialect: Dialect, bytes: Range<usize>) -> Vec<Line<'static>> {
     let mut lines = vec![Line::default()];
     let mut add = |text: &str, style: Style| {
         for (index, part) in text.split('\n').enumerate() {
@@ -24,7 +24,7 @@ pub fn highlighted(sql: &str, flavor: Flavor, bytes: Range<usize>) -> Vec<Line<'
         }
     };
     let mut done = bytes.start;
-    for token in lex(sql, flavor)
+    for token in lex(sql, dialect)
         .skip_while(|it| it.end <= bytes.start)
         .take_while(|it| it.start < bytes.end)
     {
@@ -45,7 +45,7 @@ pub fn highlighted(sql: &str, flavor: Flavor, bytes: Range<usize>) -> Vec<Line<'
     lines
 }
 
-pub fn draw(frame: &mut Frame, area: Rect, editor: &Editor, flavor: Flavor, has_cursor: bool) {
+pub fn draw(frame: &mut Frame, area: Rect, editor: &Editor, dialect: Dialect, has_cursor: bool) {
     let gutter = editor.gutter().min(area.width);
     let (top, left) = editor.scroll;
     let rows =
@@ -63,7 +63,7 @@ pub fn draw(frame: &mut Frame, area: Rect, editor: &Editor, flavor: Flavor, has_
     frame.render_widget(Paragraph::new(rows.clone().map(number).collect::<Vec<_>>()), area);
     let lines = highlighted(
         &editor.text,
-        flavor,
+        dialect,
         editor.offset((rows.start, 0))..editor.offset((rows.end - 1, usize::MAX)),
     );
     let is_cut: Vec<_> =

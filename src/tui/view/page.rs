@@ -8,7 +8,7 @@ use ratatui::widgets::Paragraph;
 use unicode_width::UnicodeWidthStr;
 
 use super::{editor, framed, theme};
-use crate::sql::Flavor;
+use crate::sql::Dialect;
 use crate::tui::state::Scroll;
 use crate::value::grid::{cell_text, pad};
 use crate::value::text::{count, printable, printable_lines};
@@ -123,7 +123,7 @@ impl Page {
 
     pub fn sql(&mut self, sql: &str) {
         let sql = printable_lines(sql.trim_end());
-        for mut line in editor::highlighted(&sql, Flavor::DuckDb, 0..sql.len()) {
+        for mut line in editor::highlighted(&sql, Dialect::STANDARD, 0..sql.len()) {
             line.spans.insert(0, Span::raw("  "));
             self.lines.push(line);
         }

@@ -1,15 +1,14 @@
 //! PostgreSQL's `serial` and identity columns, as DuckDB has them: a default from a sequence.
 
-use super::schema::created;
 use crate::lesson::sheet::header_key;
-use crate::sql::{Flavor, Span, Tokens};
+use crate::sql::{Dialect, Span, Tokens, created};
 
 const SERIALS: [(&str, &str); 3] =
     [("serial", "INTEGER"), ("bigserial", "BIGINT"), ("smallserial", "SMALLINT")];
 
 /// Rewrites a CREATE TABLE or ALTER TABLE, and gives the statements that must come before it.
-pub fn draw_on_sequences(sql: &mut String) -> Vec<String> {
-    let tokens = Tokens::new(sql, Flavor::DuckDb);
+pub fn draw_on_sequences(sql: &mut String, dialect: Dialect) -> Vec<String> {
+    let tokens = Tokens::new(sql, dialect);
     let mut sequences = Vec::new();
     let mut default = |table: &str, column: usize| {
         let name = header_key(&format!("{table} {} seq", tokens.unquoted(column)));
@@ -17,7 +16,7 @@ pub fn draw_on_sequences(sql: &mut String) -> Vec<String> {
         format!("DEFAULT nextval('{name}')")
     };
     let mut edits = Vec::new();
-    if let Some(table) = created(sql, Flavor::DuckDb, "TABLE") {
+    if let Some(table) = created(sql, dialect, "TABLE").and_then(|mut path| path.pop()) {
         let list = tokens.find(tokens.all(), "(").filter(|&open| !tokens.follows(open, "AS"));
         for column in list.map_or(vec![], |open| tokens.split(tokens.inside(open), ",")) {
             let name = column.start;

@@ -4,20 +4,23 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Access, Caller, OWN, Sandbox, Scan, Schema, dump};
+use super::import::run_schema;
+use super::migration::first_refusal;
+use crate::engine::{Sandbox, Scan, Schema, SqlError};
 use crate::lesson::sheet::{self, Sheet};
 use crate::lesson::{Case, Dataset, Fault, RowSource, Snippet, Spot};
-use crate::sql::{Verb, identifier, identifiers};
 use crate::value::text::suggestion;
-use crate::value::{Database, Kind};
+use crate::value::{Database, Kind, parse_blob};
 
 /// How many of one table's bad rows are reported.
 const MOST_BAD_ROWS: usize = 5;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct World {
+pub struct LoadedDataset {
     pub schema: Arc<Schema>,
     pub visible: Database,
+    /// Why a migrated dataset is on DuckDB after all.
+    pub fallback: Option<Fault>,
 }
 
 pub struct WrittenCase<'a> {
@@ -25,20 +28,58 @@ pub struct WrittenCase<'a> {
     pub database: Database,
 }
 
-impl World {
+impl LoadedDataset {
     /// Reads the whole dataset and some of its cases. Rows that break its rules add to `faults`.
     /// A case is held only to the `assume` rules that stay within `tables`, if any are named.
     pub fn read<'a>(
         dataset: &Dataset,
         tables: &[String],
+        cases: impl Iterator<Item = &'a Case> + Clone,
+        faults: &mut Vec<Fault>,
+    ) -> Result<(Self, Vec<WrittenCase<'a>>), Fault> {
+        let Some(migration) = &dataset.migration else {
+            return Self::read_as_given(dataset, tables, cases, faults);
+        };
+        let mut refusals = Vec::new();
+        let migrated = Self::read_as_given(dataset, tables, cases.clone(), &mut refusals);
+        let refusal = match &migrated {
+            Ok((loaded, _)) => {
+                refusals.first().cloned().or_else(|| first_refusal(migration, &loaded.schema))
+            }
+            Err(fault) => Some(fault.clone()),
+        };
+        let Some(Fault { at, message }) = refusal else { return migrated };
+        let mut others = Vec::new();
+        match Self::read_as_given(&dataset.unmigrated(), tables, cases, &mut others) {
+            Ok((loaded, written)) if others.is_empty() => {
+                let lead = "PostgreSQL refuses this line, so the lesson runs on DuckDB until it is changed.";
+                Ok((
+                    Self { fallback: Some(at.fault(format!("{lead}\n{message}"))), ..loaded },
+                    written,
+                ))
+            }
+            _ => {
+                faults.extend(refusals);
+                migrated
+            }
+        }
+    }
+
+    fn read_as_given<'a>(
+        dataset: &Dataset,
+        tables: &[String],
         cases: impl Iterator<Item = &'a Case>,
         faults: &mut Vec<Fault>,
     ) -> Result<(Self, Vec<WrittenCase<'a>>), Fault> {
-        let (schema, seeded) = run_schema(dataset)?;
+        let (mut schema, seeded) = run_schema(&dataset.engine_schema(), dataset.engine)?;
+        // 0.2.0 numbered the rows of an empty table from 2, and pinned outputs hold those numbers.
+        for sequence in schema.sequences.iter_mut().filter(|_| dataset.migration.is_some()) {
+            sequence.first += i64::from(sequence.first == 1);
+        }
         let schema = Arc::new(schema);
-        let broken = |error: super::SqlError| dataset.schema.at.fault(error.message);
+        let broken = |error: SqlError| dataset.schema.at.fault(error.message);
         let mut reader = Reader {
-            sandbox: Sandbox::open(schema.clone(), true).map_err(broken)?,
+            sandbox: Sandbox::new(schema.clone(), true),
             dataset,
             assume: dataset.assume.iter().collect(),
             faults,
@@ -59,10 +100,10 @@ impl World {
                 database: reader.database(&empty, &case.rows, &name).map_err(broken)?,
             });
         }
-        Ok((Self { schema, visible }, written))
+        Ok((Self { schema, visible, fallback: None }, written))
     }
 
-    /// The world with just these tables and their parents. No names means all.
+    /// The dataset with just these tables and their parents. No names means all.
     pub fn cut_down(&self, names: &[String], at: &Spot) -> Result<Self, Fault> {
         if names.is_empty() {
             return Ok(self.clone());
@@ -74,6 +115,7 @@ impl World {
         Ok(Self {
             visible: schema.take_from(&self.schema, &self.visible),
             schema: Arc::new(schema),
+            fallback: self.fallback.clone(),
         })
     }
 }
@@ -84,54 +126,6 @@ impl Schema {
         let all = self.table_names().collect::<Vec<_>>().join(", ");
         at.fault(format!("There is no table `{name}` here.{hint} The tables are {all}."))
     }
-}
-
-/// The schema, and the rows that its own INSERTs add.
-fn run_schema(dataset: &Dataset) -> Result<(Schema, Database), Fault> {
-    let dump::Plain { text, statements, late_keys } =
-        dump::plain_statements(&dataset.schema.text, dataset.engine);
-    let script = Snippet { text, at: dataset.schema.at.clone() };
-    let broken = |error: super::SqlError| {
-        script.fault_at(
-            error.offset.unwrap_or(0),
-            format!(
-                "The schema does not run: {error}\nRewrite this statement for {}, or remove it.",
-                dataset.engine_name()
-            ),
-        )
-    };
-    let unknown = Arc::new(Schema::empty(dataset.engine, dataset.dialect));
-    let mut engine = super::open(&unknown, Scan::Forward).map_err(broken)?;
-    if dataset.engine == crate::sql::Flavor::Sqlite {
-        // A dump's rows come in any order. Their references are checked once all are in.
-        engine.run("PRAGMA foreign_keys = OFF", OWN).map_err(broken)?;
-    }
-    let author = Caller { session: 1, access: Access::Anything };
-    for statement in &statements {
-        let result = match statement.verb {
-            Verb::Escape => Err(super::SqlError::other(
-                "a dataset cannot reach files, settings or other databases. Give CSV files under `rows`.",
-            )),
-            _ => engine.run(&statement.sql, author),
-        };
-        result.map_err(|error| broken(error.within(statement.offset)))?;
-    }
-    let mut schema = engine.describe(&statements).map_err(broken)?;
-    if schema.tables.is_empty() {
-        return Err(script.at.fault("The schema creates no table."));
-    }
-    late_keys.iter().for_each(|sql| dump::add_foreign_key(sql, &mut schema));
-    schema.sort_parents_first();
-    let mut seeded = Database::default();
-    for table in &schema.tables {
-        let select = format!(
-            "SELECT {} FROM main.{}",
-            identifiers(&table.column_names()),
-            identifier(&table.name)
-        );
-        seeded.0.push(engine.run(&select, OWN).map_err(broken)?.rows);
-    }
-    Ok((schema, seeded))
 }
 
 struct Reader<'a> {
@@ -147,7 +141,7 @@ impl Reader<'_> {
         seeded: &Database,
         sources: &[RowSource],
         name: &str,
-    ) -> Result<Database, super::SqlError> {
+    ) -> Result<Database, SqlError> {
         let schema = self.sandbox.schema.clone();
         let faults_before = self.faults.len();
         self.sandbox.stage(seeded, Scan::Forward)?;
@@ -199,7 +193,20 @@ impl Reader<'_> {
             .ok_or_else(|| schema.no_such_table(&source.table, &source.at))?;
         let columns: Vec<(&str, Kind)> =
             schema.tables[table].columns.iter().map(|it| (it.name.as_str(), it.kind)).collect();
-        let sheets = sheet::read_typed(source, &columns)?;
+        let mut sheets = sheet::read_typed(source, &columns)?;
+        // A blob is written to CSV as `x'00ff'`.
+        for column in schema.tables[table].columns.iter().filter(|it| it.kind == Kind::Other) {
+            for sheet in &mut sheets {
+                let Some(at) = sheet.table.position(&column.name) else { continue };
+                for cell in sheet.table.rows.iter_mut().map(|row| &mut row[at]) {
+                    let hex =
+                        cell.as_text().and_then(|it| it.strip_prefix("x'")?.strip_suffix('\''));
+                    if let Some(blob) = hex.and_then(parse_blob) {
+                        *cell = blob;
+                    }
+                }
+            }
+        }
         let most_faults = self.faults.len() + MOST_BAD_ROWS;
         sheets
             .iter()

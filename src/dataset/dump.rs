@@ -1,9 +1,8 @@
-//! A dataset's SQL, with what `sqlite3 .dump` and `pg_dump` add to it put into plain statements.
+//! For SQLite and DuckDB: a dataset's SQL, with what dumps add to it put into plain statements.
 
 use super::identity;
-use super::schema::created;
-use super::{ForeignKey, Schema};
-use crate::sql::{self, Flavor, Statement, Tokens, Verb};
+use crate::engine::{ForeignKey, Import, Schema};
+use crate::sql::{self, Dialect, Statement, Tokens, Verb, created};
 use crate::value::Value;
 
 pub struct Plain {
@@ -14,30 +13,31 @@ pub struct Plain {
     pub late_keys: Vec<String>,
 }
 
-pub fn plain_statements(script: &str, flavor: Flavor) -> Plain {
+pub fn plain_statements(script: &str, dialect: Dialect) -> Plain {
+    let simplifies = dialect.traits().import == Import::Simplified;
     let mut late_keys = Vec::new();
     let script = inline_copy_blocks(script);
     let mut kept: Vec<Statement> = Vec::new();
-    for mut statement in sql::split(&script, flavor) {
+    for mut statement in sql::split(&script, dialect) {
         // Only a definition is worth reading whole, and an INSERT can be megabytes long.
         let head_length = if statement.verb == Verb::Write {
             statement.sql.floor_char_boundary(200)
         } else {
             statement.sql.len()
         };
-        let head = Tokens::new(&statement.sql[..head_length], flavor);
-        if is_housekeeping(&head, statement.verb) || is_unusable_index(&head, flavor) {
+        let head = Tokens::new(&statement.sql[..head_length], dialect);
+        if is_housekeeping(&head, statement.verb) || (simplifies && is_special_index(&head)) {
             continue;
         }
         let is_late_key = head.is(0, "ALTER") && head.find(head.all(), "FOREIGN KEY").is_some();
         statement.sql = plain(&head) + &statement.sql[head_length..];
-        if flavor == Flavor::DuckDb && statement.verb == Verb::Define {
-            let sequences = identity::draw_on_sequences(&mut statement.sql);
+        if simplifies && statement.verb == Verb::Define {
+            let sequences = identity::draw_on_sequences(&mut statement.sql, dialect);
             kept.extend(sequences.into_iter().map(|sql| Statement { sql, ..statement.clone() }));
         }
-        if is_late_key && flavor == Flavor::DuckDb {
+        if is_late_key && simplifies {
             late_keys.push(statement.sql);
-        } else if !fold_into_create(&statement.sql, &mut kept, flavor) {
+        } else if !fold_into_create(&statement.sql, &mut kept, dialect) {
             kept.push(statement);
         }
     }
@@ -46,7 +46,7 @@ pub fn plain_statements(script: &str, flavor: Flavor) -> Plain {
 
 /// Tells the schema of a foreign key that was added after its table.
 pub fn add_foreign_key(sql: &str, schema: &mut Schema) {
-    let tokens = Tokens::new(sql, schema.flavor);
+    let tokens = Tokens::new(sql, schema.dialect);
     let names = |open: usize| {
         tokens.inside(open).step_by(2).map(|at| tokens.unquoted(at)).collect::<Vec<_>>()
     };
@@ -60,6 +60,7 @@ pub fn add_foreign_key(sql: &str, schema: &mut Schema) {
             columns,
             parent: tokens.unquoted(parent + 1),
             parent_columns: names(parent + 2),
+            on_delete: None,
         });
     }
 }
@@ -74,12 +75,12 @@ fn is_housekeeping(tokens: &Tokens, verb: Verb) -> bool {
 }
 
 /// An index of a kind that DuckDB lacks. Unless it is unique, it says nothing about the rows.
-fn is_unusable_index(tokens: &Tokens, flavor: Flavor) -> bool {
+fn is_special_index(tokens: &Tokens) -> bool {
     let is_special = |at| {
         tokens.is_any(at, "WHERE INCLUDE")
             || (tokens.is(at, "USING") && !tokens.is(at + 1, "btree"))
     };
-    flavor == Flavor::DuckDb && tokens.is_phrase(0, "CREATE INDEX") && tokens.all().any(is_special)
+    tokens.is_phrase(0, "CREATE INDEX") && tokens.all().any(is_special)
 }
 
 /// The statement without the `public` schema and the other spellings that only PostgreSQL takes.
@@ -122,23 +123,24 @@ fn any_array(tokens: &Tokens, at: usize) -> Option<(usize, String)> {
 }
 
 /// Moves `ALTER TABLE t ADD CONSTRAINT` into the CREATE TABLE, where both engines take any kind.
-fn fold_into_create(sql: &str, earlier: &mut [Statement], flavor: Flavor) -> bool {
+fn fold_into_create(sql: &str, earlier: &mut [Statement], dialect: Dialect) -> bool {
     if !sql.get(..5).is_some_and(|word| word.eq_ignore_ascii_case("ALTER")) {
         return false;
     }
-    let alter = Tokens::new(sql, flavor);
+    let alter = Tokens::new(sql, dialect);
     let is_constraint =
         alter.is(3, "ADD") && alter.is_any(4, "CONSTRAINT PRIMARY FOREIGN UNIQUE CHECK");
     let creates = |name: &str, it: &Statement| {
         it.verb == Verb::Define
-            && created(&it.sql, flavor, "TABLE").is_some_and(|it| it.eq_ignore_ascii_case(name))
+            && created(&it.sql, dialect, "TABLE")
+                .is_some_and(|path| path[0].eq_ignore_ascii_case(name))
     };
     let Some(at) = earlier.iter().position(|it| is_constraint && creates(&alter.unquoted(2), it))
     else {
         return false;
     };
     let constraint = format!(", {})", alter.source(4..alter.len()));
-    let create = Tokens::new(&earlier[at].sql, flavor);
+    let create = Tokens::new(&earlier[at].sql, dialect);
     let Some(close) = create.find(create.all(), "(").map(|open| create.closer(open)) else {
         return false;
     };

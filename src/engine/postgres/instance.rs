@@ -1,0 +1,104 @@
+//! Instances with no superuser left in them, and the spare ones that a thread keeps.
+
+use std::cell::RefCell;
+use std::mem::ManuallyDrop;
+
+use super::host::Host;
+use super::session::Session;
+use crate::engine::SqlError;
+use crate::limits::TEMPORARY_FILE_BYTES;
+
+/// The role that owns a lab's tables and runs every statement.
+pub const USER: &str = "learner";
+
+/// Nothing here outlives the process, and nobody reads a log.
+const SETTINGS: &[(&str, &str)] = &[
+    ("shared_buffers", "8MB"),
+    ("wal_buffers", "512kB"),
+    ("wal_level", "minimal"),
+    ("full_page_writes", "off"),
+    ("synchronous_commit", "off"),
+    ("max_connections", "1"),
+    ("max_locks_per_transaction", "512"),
+    ("track_counts", "off"),
+    ("track_activities", "off"),
+    ("allow_system_table_mods", "off"),
+    ("jit", "off"),
+    ("log_min_messages", "panic"),
+    ("log_min_error_statement", "panic"),
+    ("client_min_messages", "error"),
+];
+
+/// Functions that show other statements, wait, or leave something behind.
+const WITHHELD: &str = "set_config, pg_prepared_statement, pg_cursor, pg_sleep, pg_sleep_for, \
+    pg_sleep_until, setseed, pg_notify, pg_cancel_backend, pg_terminate_backend, lo_creat, \
+    lo_create, lo_from_bytea, pg_logical_emit_message(bool, text, text, bool), \
+    pg_logical_emit_message(bool, text, bytea, bool)";
+
+/// A suite is built with two at once.
+const MOST_SPARES: usize = 2;
+
+thread_local! {
+    /// Starting an instance takes ten times as long as emptying one. They are never dropped with
+    /// the thread, whose other locals they would need.
+    static SPARES: ManuallyDrop<RefCell<Vec<Instance>>> = const {
+        ManuallyDrop::new(RefCell::new(Vec::new()))
+    };
+}
+
+pub struct Instance {
+    pub session: Session,
+    extensions: Vec<String>,
+}
+
+impl Instance {
+    /// One in which nothing has ever run. It takes the place of a spare one in memory.
+    pub fn fresh(extensions: Vec<String>) -> Result<Self, SqlError> {
+        drop(SPARES.with(|spares| spares.borrow_mut().pop()));
+        let kilobytes = (TEMPORARY_FILE_BYTES >> 10).to_string();
+        let settings = [SETTINGS, &[("temp_file_limit", &kilobytes)]].concat();
+        let host = Host::start(&settings, &extensions)
+            .map_err(|error| SqlError::other(format!("PostgreSQL does not start: {error:#}")))?;
+        let mut session = Session::new(host);
+        // The session began as `postgres` and can always return there, so that role is demoted too.
+        session.batch(&format!(
+            "CREATE ROLE {USER} SUPERUSER;
+            ALTER DATABASE postgres OWNER TO {USER};
+            GRANT SET ON PARAMETER session_replication_role, temp_file_limit TO {USER};
+            REVOKE EXECUTE ON FUNCTION {WITHHELD} FROM PUBLIC;
+            SET SESSION AUTHORIZATION {USER};
+            UPDATE pg_authid SET rolsuper = false, rolcreaterole = false, rolcreatedb = false,
+                rolreplication = false, rolbypassrls = false"
+        ))?;
+        Ok(Self { session, extensions })
+    }
+
+    /// One with nothing in it.
+    pub fn empty(extensions: Vec<String>) -> Result<Self, SqlError> {
+        let fits = |spare: &mut Self| extensions.iter().all(|it| spare.extensions.contains(it));
+        let spare = SPARES.with(|spares| spares.borrow_mut().pop_if(fits));
+        match spare.and_then(|mut spare| spare.wipe().ok().map(|()| spare)) {
+            Some(wiped) => Ok(wiped),
+            None => Self::fresh(extensions),
+        }
+    }
+
+    pub fn keep_as_spare(self) {
+        SPARES.with(|spares| {
+            let mut spares = spares.borrow_mut();
+            if spares.len() < MOST_SPARES {
+                spares.push(self);
+            }
+        });
+    }
+
+    pub fn wipe(&mut self) -> Result<(), SqlError> {
+        self.session.forget_statements()?;
+        let schemas = "ROLLBACK; RESET ALL; COMMIT; DISCARD TEMP; SELECT quote_ident(nspname) FROM pg_namespace
+            WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'";
+        for row in self.session.batch(schemas)?.rows {
+            self.session.batch(&format!("DROP SCHEMA {} CASCADE", row[0]))?;
+        }
+        self.session.batch("CREATE SCHEMA public").map(drop)
+    }
+}
