@@ -11,7 +11,8 @@ FROM src_orders s FULL JOIN dw_orders t USING (order_id)
 WHERE s.status IS DISTINCT FROM t.status OR coalesce(s.amount, -1) <> coalesce(t.amount, -1) ORDER BY order_id;
 
 -- pass: three branches
-SELECT order_id, 'missing' AS problem, amount AS source_amount, NULL AS target_amount FROM src_orders ANTI JOIN dw_orders USING (order_id)
+SELECT order_id, 'missing' AS problem, amount AS source_amount, NULL AS target_amount FROM src_orders s
+WHERE NOT EXISTS (SELECT 1 FROM dw_orders t WHERE t.order_id = s.order_id)
 UNION ALL SELECT order_id, 'extra', NULL, amount FROM dw_orders WHERE order_id NOT IN (SELECT order_id FROM src_orders)
 UNION ALL SELECT order_id, 'differs', s.amount, t.amount FROM src_orders s JOIN dw_orders t USING (order_id)
 WHERE (s.status, s.amount) IS DISTINCT FROM (t.status, t.amount) ORDER BY 1;
@@ -25,8 +26,8 @@ FROM (SELECT *, 1 AS side FROM (SELECT order_id, status, amount FROM src_orders 
 -- pass: window count
 SELECT order_id, CASE sum(side) WHEN 1 THEN 'missing' WHEN 2 THEN 'extra' ELSE 'differs' END AS problem,
   max(amount) FILTER (WHERE side = 1) AS source_amount, max(amount) FILTER (WHERE side = 2) AS target_amount
-FROM (SELECT * FROM (SELECT *, 1 AS side FROM src_orders UNION ALL SELECT *, 2 FROM dw_orders) u
-  QUALIFY count(*) OVER (PARTITION BY order_id, status, amount) = 1) x GROUP BY 1 ORDER BY 1;
+FROM (SELECT *, count(*) OVER (PARTITION BY order_id, status, amount) AS copies
+  FROM (SELECT *, 1 AS side FROM src_orders UNION ALL SELECT *, 2 FROM dw_orders) u) x WHERE copies = 1 GROUP BY 1 ORDER BY 1;
 
 -- fail: NULL equals 0
 SELECT order_id, CASE WHEN t.order_id IS NULL THEN 'missing' WHEN s.order_id IS NULL THEN 'extra' ELSE 'differs' END AS problem,

@@ -10,11 +10,12 @@ UNION ALL SELECT customer_id, 'many_current' FROM dim_customer WHERE is_current 
 UNION ALL SELECT DISTINCT customer_id, CASE WHEN valid_to < n THEN 'gap' ELSE 'overlap' END
 FROM (SELECT *, (SELECT min(valid_from) FROM dim_customer b WHERE b.customer_id = a.customer_id AND b.valid_from > a.valid_from) AS n FROM dim_customer a) x WHERE valid_to <> n;
 
--- pass: ASOF join
+-- pass: DISTINCT ON the nearest later version
 SELECT customer_id, 'no_current' AS problem FROM dim_customer GROUP BY 1 HAVING NOT bool_or(is_current)
 UNION ALL SELECT customer_id, 'many_current' FROM dim_customer WHERE is_current GROUP BY 1 HAVING count(*) > 1
 UNION ALL SELECT DISTINCT customer_id, CASE WHEN valid_to < n THEN 'gap' ELSE 'overlap' END
-FROM (SELECT a.*, b.valid_from AS n FROM dim_customer a ASOF JOIN dim_customer b ON a.customer_id = b.customer_id AND a.valid_from < b.valid_from) x WHERE valid_to <> n;
+FROM (SELECT DISTINCT ON (a.customer_key) a.*, b.valid_from AS n FROM dim_customer a
+  JOIN dim_customer b ON a.customer_id = b.customer_id AND a.valid_from < b.valid_from ORDER BY a.customer_key, b.valid_from) x WHERE valid_to <> n;
 
 -- pass: LAG and a lateral list of checks
 SELECT customer_id, problem FROM (

@@ -23,7 +23,7 @@ WHERE (s.house, s.flat) IS DISTINCT FROM (f.house, f.flat)
   AND (md5(s.house || s.flat) <> md5(f.house || f.flat)) IS NOT TRUE;
 
 -- pass: stack and group
-SELECT customer_id, IF(COUNT(house || flat) < 2, 'null_hash', 'same_hash') AS cause
+SELECT customer_id, CASE WHEN COUNT(house || flat) < 2 THEN 'null_hash' ELSE 'same_hash' END AS cause
 FROM (SELECT * FROM stored_addresses UNION SELECT * FROM address_feed) u
 GROUP BY customer_id HAVING COUNT(*) = 2 AND COUNT(DISTINCT house || flat) < 2;
 

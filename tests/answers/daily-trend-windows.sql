@@ -16,7 +16,7 @@ FROM daily_units WINDOW w AS (ORDER BY sales_date) ORDER BY sales_date;
 SELECT sales_date, units, (SELECT SUM(units) FROM daily_units e WHERE e.sales_date <= d.sales_date) AS running_total,
   (SELECT units FROM daily_units e WHERE e.sales_date = d.sales_date - 1) AS previous_day,
   (SELECT ROUND(AVG(units), 2) FROM (SELECT units FROM daily_units e WHERE e.sales_date <= d.sales_date ORDER BY e.sales_date DESC LIMIT 7) x) AS avg_7,
-  (SELECT COUNT(*) + 1 FROM daily_units e WHERE last_day(e.sales_date) = last_day(d.sales_date) AND e.units > d.units) AS rank_in_month
+  (SELECT COUNT(*) + 1 FROM daily_units e WHERE to_char(e.sales_date, 'YYYY-MM') = to_char(d.sales_date, 'YYYY-MM') AND e.units > d.units) AS rank_in_month
 FROM daily_units d ORDER BY 1;
 
 -- pass: self-join and GROUP BY
@@ -24,7 +24,7 @@ WITH n AS (SELECT *, ROW_NUMBER() OVER (ORDER BY sales_date) i FROM daily_units)
 SELECT d.sales_date, d.units, SUM(e.units) FILTER (WHERE e.i <= d.i) AS running_total,
   MAX(e.units) FILTER (WHERE d.sales_date - e.sales_date = 1) AS previous_day,
   ROUND(AVG(e.units) FILTER (WHERE d.i - e.i BETWEEN 0 AND 6), 2) AS avg_7,
-  1 + COUNT(*) FILTER (WHERE last_day(e.sales_date) = last_day(d.sales_date) AND e.units > d.units) AS rank_in_month
+  1 + COUNT(*) FILTER (WHERE to_char(e.sales_date, 'YYYY-MM') = to_char(d.sales_date, 'YYYY-MM') AND e.units > d.units) AS rank_in_month
 FROM n d, n e GROUP BY 1, 2 ORDER BY 1;
 
 -- pass: average from running totals
@@ -46,7 +46,7 @@ FROM daily_units WINDOW w AS (ORDER BY sales_date) ORDER BY sales_date;
 SELECT sales_date, units, SUM(units) OVER w AS running_total,
   CASE WHEN LAG(sales_date) OVER w = sales_date - 1 THEN LAG(units) OVER w END AS previous_day,
   ROUND(AVG(units) OVER (w ROWS 6 PRECEDING), 2) AS avg_7,
-  RANK() OVER (PARTITION BY month(sales_date) ORDER BY units DESC) AS rank_in_month
+  RANK() OVER (PARTITION BY EXTRACT(MONTH FROM sales_date) ORDER BY units DESC) AS rank_in_month
 FROM daily_units WINDOW w AS (ORDER BY sales_date) ORDER BY sales_date;
 
 -- fail: year with no month
@@ -72,7 +72,7 @@ FROM daily_units WINDOW w AS (ORDER BY sales_date) ORDER BY sales_date;
 
 -- fail: the previous day stops at a month edge
 SELECT sales_date, units, SUM(units) OVER w AS running_total,
-  CASE WHEN LAG(sales_date) OVER w = sales_date - 1 AND day(sales_date) > 1 THEN LAG(units) OVER w END AS previous_day,
+  CASE WHEN LAG(sales_date) OVER w = sales_date - 1 AND EXTRACT(DAY FROM sales_date) > 1 THEN LAG(units) OVER w END AS previous_day,
   ROUND(AVG(units) OVER (w ROWS 6 PRECEDING), 2) AS avg_7,
   RANK() OVER (PARTITION BY date_trunc('month', sales_date) ORDER BY units DESC) AS rank_in_month
 FROM daily_units WINDOW w AS (ORDER BY sales_date) ORDER BY sales_date;

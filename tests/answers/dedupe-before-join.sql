@@ -10,8 +10,8 @@ SELECT city, COUNT(*) AS orders, SUM(amount) AS revenue FROM (
 
 -- pass: join, then one row per order
 SELECT city, COUNT(*) AS orders, SUM(amount) AS revenue FROM (
-  SELECT city, amount FROM shop_orders o LEFT JOIN profile_feed p USING (user_id)
-  QUALIFY ROW_NUMBER() OVER (PARTITION BY order_id ORDER BY p.updated_at DESC NULLS LAST, p.ingested_at DESC) = 1) x GROUP BY city;
+  SELECT city, amount, ROW_NUMBER() OVER (PARTITION BY order_id ORDER BY p.updated_at DESC NULLS LAST, p.ingested_at DESC) AS rn
+  FROM shop_orders o LEFT JOIN profile_feed p USING (user_id)) x WHERE rn = 1 GROUP BY city;
 
 -- pass: totals per user, then LATERAL
 SELECT city, SUM(n) AS orders, SUM(s) AS revenue
@@ -55,8 +55,8 @@ SELECT city, COUNT(*) AS orders, SUM(DISTINCT amount) AS revenue FROM shop_order
 
 -- fail: merges look-alike orders
 SELECT city, COUNT(*) AS orders, SUM(amount) AS revenue FROM (
-  SELECT city, amount FROM shop_orders o LEFT JOIN profile_feed p USING (user_id)
-  QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, order_date, amount ORDER BY p.updated_at DESC NULLS LAST, p.ingested_at DESC) = 1) x GROUP BY city;
+  SELECT city, amount, ROW_NUMBER() OVER (PARTITION BY user_id, order_date, amount ORDER BY p.updated_at DESC NULLS LAST, p.ingested_at DESC) AS rn
+  FROM shop_orders o LEFT JOIN profile_feed p USING (user_id)) x WHERE rn = 1 GROUP BY city;
 
 -- fail: leaves out free orders
 SELECT city, COUNT(*) AS orders, SUM(amount) AS revenue FROM shop_orders LEFT JOIN (

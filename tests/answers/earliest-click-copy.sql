@@ -2,8 +2,8 @@
 SELECT DISTINCT ON (event_id) event_id, user_id, page, received_at FROM raw_clicks ORDER BY event_id, received_at;
 
 -- pass: ROW_NUMBER
-SELECT event_id, user_id, page, received_at FROM raw_clicks
-QUALIFY ROW_NUMBER() OVER (PARTITION BY event_id ORDER BY received_at) = 1;
+SELECT event_id, user_id, page, received_at FROM (
+  SELECT *, ROW_NUMBER() OVER (PARTITION BY event_id ORDER BY received_at) AS place FROM raw_clicks) r WHERE place = 1;
 
 -- pass: NOT EXISTS
 SELECT DISTINCT event_id, user_id, page, received_at FROM raw_clicks a
@@ -15,16 +15,16 @@ SELECT a.* FROM raw_clicks a JOIN raw_clicks b ON b.event_id = a.event_id AND b.
 
 -- pass: ordered aggregates
 SELECT event_id, (array_agg(user_id ORDER BY received_at))[1] AS user_id,
-  arg_min(page, received_at) AS page, MIN(received_at) AS received_at
+  (array_agg(page ORDER BY received_at))[1] AS page, MIN(received_at) AS received_at
 FROM raw_clicks GROUP BY event_id;
 
 -- fail: RANK keeps identical copies
-SELECT event_id, user_id, page, received_at FROM raw_clicks
-QUALIFY RANK() OVER (PARTITION BY event_id ORDER BY received_at) = 1;
+SELECT event_id, user_id, page, received_at FROM (
+  SELECT *, RANK() OVER (PARTITION BY event_id ORDER BY received_at) AS place FROM raw_clicks) r WHERE place = 1;
 
--- fail: arg_min skips a NULL user
-SELECT event_id, arg_min(user_id, received_at) AS user_id,
-  arg_min(page, received_at) AS page, MIN(received_at) AS received_at
+-- fail: an ordered aggregate skips a NULL user
+SELECT event_id, (array_agg(user_id ORDER BY received_at) FILTER (WHERE user_id IS NOT NULL))[1] AS user_id,
+  (array_agg(page ORDER BY received_at))[1] AS page, MIN(received_at) AS received_at
 FROM raw_clicks GROUP BY event_id;
 
 -- fail: smallest page, not the first
@@ -33,12 +33,12 @@ SELECT event_id, (array_agg(user_id ORDER BY received_at))[1] AS user_id,
 FROM raw_clicks GROUP BY event_id;
 
 -- fail: page is part of the key
-SELECT event_id, user_id, page, received_at FROM raw_clicks
-QUALIFY ROW_NUMBER() OVER (PARTITION BY event_id, page ORDER BY received_at) = 1;
+SELECT event_id, user_id, page, received_at FROM (
+  SELECT *, ROW_NUMBER() OVER (PARTITION BY event_id, page ORDER BY received_at) AS place FROM raw_clicks) r WHERE place = 1;
 
 -- fail: dedupes within a day only
-SELECT event_id, user_id, page, received_at FROM raw_clicks
-QUALIFY ROW_NUMBER() OVER (PARTITION BY event_id, received_at::date ORDER BY received_at) = 1;
+SELECT event_id, user_id, page, received_at FROM (
+  SELECT *, ROW_NUMBER() OVER (PARTITION BY event_id, received_at::date ORDER BY received_at) AS place FROM raw_clicks) r WHERE place = 1;
 
 -- fail: earliest time of any click
 SELECT DISTINCT * FROM raw_clicks

@@ -24,7 +24,7 @@ SELECT DISTINCT ON (line_id) line_id, quality_flag FROM (
 
 -- pass: correlated list of rules
 SELECT line_id, (SELECT f FROM (VALUES (1, 'free_item'), (2, 'bulk'), (3, 'no_customer'), (4, 'ok')) r(p, f)
-  WHERE [unit_price = 0, quantity > 100, customer_id IS NULL, true][p] ORDER BY p LIMIT 1) AS quality_flag
+  WHERE (ARRAY[unit_price = 0, quantity > 100, customer_id IS NULL, true])[p] ORDER BY p LIMIT 1) AS quality_flag
 FROM raw_lines WHERE order_id IS NOT NULL AND quantity > 0 AND unit_price >= 0;
 
 -- fail: 100 is bulk

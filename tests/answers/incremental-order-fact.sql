@@ -12,8 +12,10 @@ WHEN MATCHED THEN UPDATE SET user_id = s.user_id, order_date = s.order_date,
 WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.user_id, s.order_date, s.amount, s.updated_at);
 
 -- pass: NOT EXISTS
-INSERT OR REPLACE INTO order_fact SELECT * FROM shop_orders s
-WHERE NOT EXISTS (SELECT 1 FROM order_fact f WHERE f.updated_at > s.updated_at);
+INSERT INTO order_fact SELECT * FROM shop_orders s
+WHERE NOT EXISTS (SELECT 1 FROM order_fact f WHERE f.updated_at > s.updated_at)
+ON CONFLICT (order_id) DO UPDATE SET user_id = excluded.user_id, order_date = excluded.order_date,
+  amount = excluded.amount, updated_at = excluded.updated_at;
 
 -- pass: temporary table, DELETE and INSERT
 CREATE TEMP TABLE s AS SELECT * FROM shop_orders
@@ -68,6 +70,8 @@ INSERT INTO order_fact SELECT * FROM shop_orders
 WHERE updated_at >= (SELECT COALESCE(MAX(updated_at), '-infinity') FROM order_fact) ON CONFLICT DO NOTHING;
 
 -- fail: watermark ignores orders that the shop lost
-INSERT OR REPLACE INTO order_fact SELECT * FROM shop_orders s
+INSERT INTO order_fact SELECT * FROM shop_orders s
 WHERE NOT EXISTS (SELECT 1 FROM order_fact f WHERE f.updated_at > s.updated_at
-  AND f.order_id IN (SELECT order_id FROM shop_orders));
+  AND f.order_id IN (SELECT order_id FROM shop_orders))
+ON CONFLICT (order_id) DO UPDATE SET user_id = excluded.user_id, order_date = excluded.order_date,
+  amount = excluded.amount, updated_at = excluded.updated_at;

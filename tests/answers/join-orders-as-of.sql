@@ -2,9 +2,10 @@
 SELECT order_id, customer_key, country FROM dw_orders o LEFT JOIN dim_customer d
 ON d.customer_id = o.customer_id AND order_date >= valid_from AND order_date < valid_to ORDER BY order_id;
 
--- pass: ASOF join
-SELECT order_id, customer_key, country FROM dw_orders o ASOF LEFT JOIN dim_customer d
-ON d.customer_id = o.customer_id AND order_date >= valid_from ORDER BY order_id;
+-- pass: join on the latest start
+SELECT order_id, customer_key, country FROM dw_orders o LEFT JOIN dim_customer d
+ON d.customer_id = o.customer_id AND d.valid_from = (
+  SELECT max(valid_from) FROM dim_customer v WHERE v.customer_id = o.customer_id AND v.valid_from <= o.order_date) ORDER BY order_id;
 
 -- pass: LATERAL
 SELECT order_id, customer_key, country FROM dw_orders o LEFT JOIN LATERAL (

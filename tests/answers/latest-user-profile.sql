@@ -2,9 +2,10 @@
 SELECT DISTINCT ON (user_id) user_id, name, city, updated_at
 FROM profile_feed ORDER BY user_id, updated_at DESC NULLS LAST, ingested_at DESC;
 
--- pass: QUALIFY with RANK
-SELECT user_id, name, city, updated_at FROM profile_feed
-QUALIFY RANK() OVER (PARTITION BY user_id ORDER BY updated_at DESC NULLS LAST, ingested_at DESC) = 1;
+-- pass: RANK
+SELECT user_id, name, city, updated_at FROM (
+  SELECT *, RANK() OVER (PARTITION BY user_id ORDER BY updated_at DESC NULLS LAST, ingested_at DESC) AS place
+  FROM profile_feed) r WHERE place = 1;
 
 -- pass: NOT EXISTS
 SELECT user_id, name, city, updated_at FROM profile_feed p WHERE NOT EXISTS (

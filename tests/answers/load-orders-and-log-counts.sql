@@ -35,12 +35,14 @@ COMMIT;
 
 -- pass: delete and insert
 BEGIN;
-INSERT OR IGNORE INTO load_runs SELECT (SELECT run_id FROM run_params) AS run_id, count(*) AS n, count(*) - count(s.order_id) AS r,
+INSERT INTO load_runs SELECT (SELECT run_id FROM run_params) AS run_id, count(*) AS n, count(*) - count(s.order_id) AS r,
   count(DISTINCT s.order_id) FILTER (WHERE t.order_id IS NULL) AS i, count(DISTINCT s.order_id) FILTER (WHERE s.updated_at > t.updated_at) AS u
-FROM orders_stage s LEFT JOIN dw_orders t ON t.order_id = s.order_id;
+FROM orders_stage s LEFT JOIN dw_orders t ON t.order_id = s.order_id
+ON CONFLICT DO NOTHING;
 DELETE FROM dw_orders t WHERE EXISTS (SELECT 1 FROM orders_stage s WHERE s.order_id = t.order_id AND s.updated_at > t.updated_at);
 INSERT INTO dw_orders SELECT * FROM (SELECT DISTINCT ON (order_id) order_id, amount, updated_at FROM orders_stage
-WHERE order_id IS NOT NULL ORDER BY order_id, updated_at DESC, load_seq DESC) w ANTI JOIN dw_orders USING (order_id);
+WHERE order_id IS NOT NULL ORDER BY order_id, updated_at DESC, load_seq DESC) w
+WHERE NOT EXISTS (SELECT 1 FROM dw_orders t WHERE t.order_id = w.order_id);
 COMMIT;
 
 -- pass: a retry does nothing at all

@@ -1,7 +1,8 @@
--- pass: QUALIFY
+-- pass: ROW_NUMBER
 INSERT INTO dw_orders
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1
 ON CONFLICT (order_id) DO UPDATE SET customer_id = excluded.customer_id, status = excluded.status,
   amount = excluded.amount, order_date = excluded.order_date, updated_at = excluded.updated_at
 WHERE excluded.updated_at > dw_orders.updated_at;
@@ -59,64 +60,72 @@ INSERT INTO dw_orders SELECT * FROM w ON CONFLICT DO NOTHING;
 
 -- fail: an equally old row overwrites
 INSERT INTO dw_orders
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1
 ON CONFLICT (order_id) DO UPDATE SET customer_id = excluded.customer_id, status = excluded.status,
   amount = excluded.amount, order_date = excluded.order_date, updated_at = excluded.updated_at
 WHERE excluded.updated_at >= dw_orders.updated_at;
 
 -- fail: no tie-break
 INSERT INTO dw_orders
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1
 ON CONFLICT (order_id) DO UPDATE SET customer_id = excluded.customer_id, status = excluded.status,
   amount = excluded.amount, order_date = excluded.order_date, updated_at = excluded.updated_at
 WHERE excluded.updated_at > dw_orders.updated_at;
 
 -- fail: a tie goes to the lowest amount
 INSERT INTO dw_orders
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, amount, load_seq DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, amount, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1
 ON CONFLICT (order_id) DO UPDATE SET customer_id = excluded.customer_id, status = excluded.status,
   amount = excluded.amount, order_date = excluded.order_date, updated_at = excluded.updated_at
 WHERE excluded.updated_at > dw_orders.updated_at;
 
 -- fail: a NULL amount is not copied
 INSERT INTO dw_orders
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1
 ON CONFLICT (order_id) DO UPDATE SET customer_id = excluded.customer_id, status = excluded.status,
   amount = coalesce(excluded.amount, dw_orders.amount), order_date = excluded.order_date, updated_at = excluded.updated_at
 WHERE excluded.updated_at > dw_orders.updated_at;
 
 -- fail: a NULL customer is not copied
 INSERT INTO dw_orders
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1
 ON CONFLICT (order_id) DO UPDATE SET customer_id = coalesce(excluded.customer_id, dw_orders.customer_id), status = excluded.status,
   amount = excluded.amount, order_date = excluded.order_date, updated_at = excluded.updated_at
 WHERE excluded.updated_at > dw_orders.updated_at;
 
 -- fail: order_date is not copied
 INSERT INTO dw_orders
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1
 ON CONFLICT (order_id) DO UPDATE SET customer_id = excluded.customer_id, status = excluded.status,
   amount = excluded.amount, updated_at = excluded.updated_at
 WHERE excluded.updated_at > dw_orders.updated_at;
 
 -- fail: compares days
 INSERT INTO dw_orders
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1
 ON CONFLICT (order_id) DO UPDATE SET customer_id = excluded.customer_id, status = excluded.status,
   amount = excluded.amount, order_date = excluded.order_date, updated_at = excluded.updated_at
 WHERE excluded.updated_at::date > dw_orders.updated_at::date;
 
 -- fail: skips a newer row with the same values
 INSERT INTO dw_orders
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1
 ON CONFLICT (order_id) DO UPDATE SET customer_id = excluded.customer_id, status = excluded.status,
   amount = excluded.amount, order_date = excluded.order_date, updated_at = excluded.updated_at
 WHERE excluded.updated_at > dw_orders.updated_at
@@ -124,9 +133,10 @@ WHERE excluded.updated_at > dw_orders.updated_at
 
 -- fail: drops rows behind a global watermark
 INSERT INTO dw_orders
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-AND updated_at > (SELECT coalesce(max(updated_at), '-infinity') FROM dw_orders)
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL
+  AND updated_at > (SELECT coalesce(max(updated_at), '-infinity') FROM dw_orders)) r WHERE rn = 1
 ON CONFLICT (order_id) DO UPDATE SET customer_id = excluded.customer_id, status = excluded.status,
   amount = excluded.amount, order_date = excluded.order_date, updated_at = excluded.updated_at
 WHERE excluded.updated_at > dw_orders.updated_at;

@@ -1,7 +1,8 @@
--- pass: QUALIFY
+-- pass: ROW_NUMBER
 MERGE INTO dw_orders t USING (
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1
 ) s ON s.order_id = t.order_id
 WHEN MATCHED AND s.updated_at > t.updated_at THEN UPDATE SET customer_id = s.customer_id, status = s.status,
   amount = s.amount, order_date = s.order_date, updated_at = s.updated_at
@@ -55,16 +56,20 @@ WHEN MATCHED AND s.updated_at > t.updated_at THEN UPDATE SET customer_id = s.cus
   amount = s.amount, order_date = s.order_date, updated_at = s.updated_at
 WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.customer_id, s.status, s.amount, s.order_date, s.updated_at);
 
--- pass: MERGE shorthand
-MERGE INTO dw_orders t USING (SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) = 1) s USING (order_id)
+-- pass: DO NOTHING for stale rows, and a row assignment
+MERGE INTO dw_orders t USING (SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1) s ON s.order_id = t.order_id
 WHEN MATCHED AND s.updated_at <= t.updated_at THEN DO NOTHING
-WHEN MATCHED THEN UPDATE WHEN NOT MATCHED THEN INSERT;
+WHEN MATCHED THEN UPDATE SET (customer_id, status, amount, order_date, updated_at)
+  = (s.customer_id, s.status, s.amount, s.order_date, s.updated_at)
+WHEN NOT MATCHED THEN INSERT VALUES (s.*);
 
 -- fail: an equally old row overwrites
 MERGE INTO dw_orders t USING (
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1
 ) s ON s.order_id = t.order_id
 WHEN MATCHED AND s.updated_at >= t.updated_at THEN UPDATE SET customer_id = s.customer_id, status = s.status,
   amount = s.amount, order_date = s.order_date, updated_at = s.updated_at
@@ -72,8 +77,9 @@ WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.customer_id, s.status, s.amou
 
 -- fail: no tie-break
 MERGE INTO dw_orders t USING (
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1
 ) s ON s.order_id = t.order_id
 WHEN MATCHED AND s.updated_at > t.updated_at THEN UPDATE SET customer_id = s.customer_id, status = s.status,
   amount = s.amount, order_date = s.order_date, updated_at = s.updated_at
@@ -81,8 +87,9 @@ WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.customer_id, s.status, s.amou
 
 -- fail: a tie goes to the lowest amount
 MERGE INTO dw_orders t USING (
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, amount, load_seq DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, amount, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1
 ) s ON s.order_id = t.order_id
 WHEN MATCHED AND s.updated_at > t.updated_at THEN UPDATE SET customer_id = s.customer_id, status = s.status,
   amount = s.amount, order_date = s.order_date, updated_at = s.updated_at
@@ -90,8 +97,9 @@ WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.customer_id, s.status, s.amou
 
 -- fail: a NULL amount is not copied
 MERGE INTO dw_orders t USING (
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1
 ) s ON s.order_id = t.order_id
 WHEN MATCHED AND s.updated_at > t.updated_at THEN UPDATE SET customer_id = s.customer_id, status = s.status,
   amount = coalesce(s.amount, t.amount), order_date = s.order_date, updated_at = s.updated_at
@@ -99,8 +107,9 @@ WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.customer_id, s.status, s.amou
 
 -- fail: a NULL customer is not copied
 MERGE INTO dw_orders t USING (
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1
 ) s ON s.order_id = t.order_id
 WHEN MATCHED AND s.updated_at > t.updated_at THEN UPDATE SET customer_id = coalesce(s.customer_id, t.customer_id), status = s.status,
   amount = s.amount, order_date = s.order_date, updated_at = s.updated_at
@@ -108,8 +117,9 @@ WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.customer_id, s.status, s.amou
 
 -- fail: order_date is not copied
 MERGE INTO dw_orders t USING (
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1
 ) s ON s.order_id = t.order_id
 WHEN MATCHED AND s.updated_at > t.updated_at THEN UPDATE SET customer_id = s.customer_id, status = s.status,
   amount = s.amount, updated_at = s.updated_at
@@ -117,8 +127,9 @@ WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.customer_id, s.status, s.amou
 
 -- fail: compares days
 MERGE INTO dw_orders t USING (
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1
 ) s ON s.order_id = t.order_id
 WHEN MATCHED AND s.updated_at::date > t.updated_at::date THEN UPDATE SET customer_id = s.customer_id, status = s.status,
   amount = s.amount, order_date = s.order_date, updated_at = s.updated_at
@@ -126,8 +137,9 @@ WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.customer_id, s.status, s.amou
 
 -- fail: skips a newer row with the same values
 MERGE INTO dw_orders t USING (
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL) r WHERE rn = 1
 ) s ON s.order_id = t.order_id
 WHEN MATCHED AND s.updated_at > t.updated_at
   AND (s.customer_id, s.status, s.amount, s.order_date) IS DISTINCT FROM (t.customer_id, t.status, t.amount, t.order_date) THEN UPDATE SET customer_id = s.customer_id, status = s.status,
@@ -136,9 +148,10 @@ WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.customer_id, s.status, s.amou
 
 -- fail: drops rows behind a global watermark
 MERGE INTO dw_orders t USING (
-SELECT order_id, customer_id, status, amount, order_date, updated_at FROM orders_stage WHERE order_id IS NOT NULL
-AND updated_at > (SELECT coalesce(max(updated_at), '-infinity') FROM dw_orders)
-QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) = 1
+SELECT order_id, customer_id, status, amount, order_date, updated_at FROM (
+  SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY updated_at DESC, load_seq DESC) AS rn
+  FROM orders_stage WHERE order_id IS NOT NULL
+  AND updated_at > (SELECT coalesce(max(updated_at), '-infinity') FROM dw_orders)) r WHERE rn = 1
 ) s ON s.order_id = t.order_id
 WHEN MATCHED AND s.updated_at > t.updated_at THEN UPDATE SET customer_id = s.customer_id, status = s.status,
   amount = s.amount, order_date = s.order_date, updated_at = s.updated_at

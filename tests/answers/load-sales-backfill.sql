@@ -41,7 +41,7 @@ END;
 BEGIN;
 DELETE FROM daily_sales USING run_params WHERE sales_date BETWEEN first_day AND last_day;
 INSERT INTO daily_sales SELECT d::date, count(*), coalesce(sum(amount), 0)
-FROM run_params, generate_series(first_day, last_day, INTERVAL 1 DAY) g(d) JOIN dw_orders ON order_date = d::date
+FROM run_params, generate_series(first_day, last_day, INTERVAL '1 day') g(d) JOIN dw_orders ON order_date = d::date
 WHERE status = 'paid' GROUP BY 1;
 COMMIT;
 

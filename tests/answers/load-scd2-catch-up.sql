@@ -4,8 +4,9 @@ CREATE TEMP TABLE m AS WITH fresh AS (
   SELECT l.* FROM country_log l LEFT JOIN dim_customer d ON d.customer_id = l.customer_id AND d.is_current
   WHERE d.customer_id IS NULL OR l.changed_on > d.valid_from
 ), h AS (SELECT *, true AS logged FROM fresh UNION ALL SELECT customer_id, country, valid_from, false FROM dim_customer WHERE is_current)
-SELECT customer_id, country, changed_on FROM h WINDOW w AS (PARTITION BY customer_id ORDER BY changed_on)
-QUALIFY logged AND (row_number() OVER w = 1 OR country IS DISTINCT FROM lag(country) OVER w);
+SELECT customer_id, country, changed_on FROM (
+  SELECT *, logged AND (row_number() OVER w = 1 OR country IS DISTINCT FROM lag(country) OVER w) AS is_move
+  FROM h WINDOW w AS (PARTITION BY customer_id ORDER BY changed_on)) x WHERE is_move;
 UPDATE dim_customer d SET valid_to = f.day, is_current = false
 FROM (SELECT customer_id, min(changed_on) AS day FROM m GROUP BY 1) f WHERE f.customer_id = d.customer_id AND d.is_current;
 INSERT INTO dim_customer (customer_id, country, valid_from, valid_to, is_current)
@@ -29,14 +30,15 @@ SELECT customer_id, country, changed_on, coalesce(n, '9999-12-31'), n IS NULL FR
   SELECT *, (SELECT min(changed_on) FROM m b WHERE b.customer_id = a.customer_id AND b.changed_on > a.changed_on) AS n FROM m a) x;
 COMMIT;
 
--- pass: ASOF join, then repair the ends
+-- pass: LATERAL, then repair the ends
 BEGIN;
 CREATE TEMP TABLE m AS WITH fresh AS (
   SELECT l.* FROM country_log l LEFT JOIN dim_customer d ON d.customer_id = l.customer_id AND d.is_current
   WHERE d.customer_id IS NULL OR l.changed_on > d.valid_from
 ), h AS (SELECT *, true AS logged FROM fresh UNION ALL SELECT customer_id, country, valid_from, false FROM dim_customer WHERE is_current)
 SELECT a.customer_id, a.country, a.changed_on FROM fresh a
-ASOF LEFT JOIN h b ON a.customer_id = b.customer_id AND a.changed_on > b.changed_on
+LEFT JOIN LATERAL (SELECT * FROM h WHERE h.customer_id = a.customer_id AND h.changed_on < a.changed_on
+  ORDER BY h.changed_on DESC LIMIT 1) b ON true
 WHERE b.customer_id IS NULL OR a.country IS DISTINCT FROM b.country;
 INSERT INTO dim_customer (customer_id, country, valid_from, valid_to, is_current) SELECT *, '9999-12-31', true FROM m;
 UPDATE dim_customer d SET valid_to = n, is_current = false
@@ -75,8 +77,9 @@ CREATE TEMP TABLE m AS WITH fresh AS (
   SELECT l.* FROM country_log l LEFT JOIN dim_customer d ON d.customer_id = l.customer_id AND d.is_current
   WHERE d.customer_id IS NULL OR l.changed_on > d.valid_from
 ), h AS (SELECT *, true AS logged FROM fresh UNION ALL SELECT customer_id, country, valid_from, false FROM dim_customer WHERE is_current)
-SELECT customer_id, country, changed_on FROM h WINDOW w AS (PARTITION BY customer_id ORDER BY changed_on)
-QUALIFY logged AND (row_number() OVER w = 1 OR country IS DISTINCT FROM lag(country) OVER w);
+SELECT customer_id, country, changed_on FROM (
+  SELECT *, logged AND (row_number() OVER w = 1 OR country IS DISTINCT FROM lag(country) OVER w) AS is_move
+  FROM h WINDOW w AS (PARTITION BY customer_id ORDER BY changed_on)) x WHERE is_move;
 UPDATE dim_customer d SET valid_to = f.day, is_current = false
 FROM (SELECT customer_id, min(changed_on) AS day FROM m GROUP BY 1) f WHERE f.customer_id = d.customer_id AND d.is_current;
 INSERT INTO dim_customer (customer_id, country, valid_from, valid_to, is_current)
@@ -89,8 +92,9 @@ CREATE TEMP TABLE m AS WITH fresh AS (
   SELECT l.* FROM country_log l LEFT JOIN dim_customer d ON d.customer_id = l.customer_id AND d.is_current
   WHERE d.customer_id IS NULL OR l.changed_on > d.valid_from
 ), h AS (SELECT *, true AS logged FROM fresh UNION ALL SELECT customer_id, country, valid_from, false FROM dim_customer WHERE is_current)
-SELECT customer_id, country, changed_on FROM h WINDOW w AS (PARTITION BY customer_id ORDER BY changed_on)
-QUALIFY logged AND (country IS DISTINCT FROM lag(country) OVER w);
+SELECT customer_id, country, changed_on FROM (
+  SELECT *, logged AND (country IS DISTINCT FROM lag(country) OVER w) AS is_move
+  FROM h WINDOW w AS (PARTITION BY customer_id ORDER BY changed_on)) x WHERE is_move;
 UPDATE dim_customer d SET valid_to = f.day, is_current = false
 FROM (SELECT customer_id, min(changed_on) AS day FROM m GROUP BY 1) f WHERE f.customer_id = d.customer_id AND d.is_current;
 INSERT INTO dim_customer (customer_id, country, valid_from, valid_to, is_current)
@@ -104,8 +108,9 @@ CREATE TEMP TABLE m AS WITH fresh AS (
   SELECT l.* FROM country_log l LEFT JOIN dim_customer d ON d.customer_id = l.customer_id AND d.is_current
   WHERE d.customer_id IS NULL OR l.changed_on > d.valid_from
 ), h AS (SELECT *, true AS logged FROM fresh UNION ALL SELECT customer_id, country, valid_from, false FROM dim_customer WHERE is_current)
-SELECT customer_id, country, changed_on FROM h WINDOW w AS (PARTITION BY customer_id ORDER BY changed_on)
-QUALIFY logged AND (row_number() OVER w = 1 OR (country = lag(country) OVER w) IS NOT TRUE);
+SELECT customer_id, country, changed_on FROM (
+  SELECT *, logged AND (row_number() OVER w = 1 OR (country = lag(country) OVER w) IS NOT TRUE) AS is_move
+  FROM h WINDOW w AS (PARTITION BY customer_id ORDER BY changed_on)) x WHERE is_move;
 UPDATE dim_customer d SET valid_to = f.day, is_current = false
 FROM (SELECT customer_id, min(changed_on) AS day FROM m GROUP BY 1) f WHERE f.customer_id = d.customer_id AND d.is_current;
 INSERT INTO dim_customer (customer_id, country, valid_from, valid_to, is_current)
@@ -119,8 +124,9 @@ CREATE TEMP TABLE m AS WITH fresh AS (
   SELECT l.* FROM country_log l LEFT JOIN dim_customer d ON d.customer_id = l.customer_id AND d.is_current
   WHERE d.customer_id IS NULL OR l.changed_on > d.valid_from
 ), h AS (SELECT *, true AS logged FROM fresh UNION ALL SELECT customer_id, country, valid_from, false FROM dim_customer WHERE is_current)
-SELECT customer_id, country, changed_on FROM h WINDOW w AS (PARTITION BY customer_id ORDER BY changed_on)
-QUALIFY logged AND (row_number() OVER w = 1 OR country IS NOT NULL AND country IS DISTINCT FROM lag(country) OVER w);
+SELECT customer_id, country, changed_on FROM (
+  SELECT *, logged AND (row_number() OVER w = 1 OR country IS NOT NULL AND country IS DISTINCT FROM lag(country) OVER w) AS is_move
+  FROM h WINDOW w AS (PARTITION BY customer_id ORDER BY changed_on)) x WHERE is_move;
 UPDATE dim_customer d SET valid_to = f.day, is_current = false
 FROM (SELECT customer_id, min(changed_on) AS day FROM m GROUP BY 1) f WHERE f.customer_id = d.customer_id AND d.is_current;
 INSERT INTO dim_customer (customer_id, country, valid_from, valid_to, is_current)
@@ -134,8 +140,9 @@ CREATE TEMP TABLE m AS WITH fresh AS (
   SELECT l.* FROM country_log l LEFT JOIN dim_customer d ON d.customer_id = l.customer_id AND d.is_current
   WHERE d.customer_id IS NULL OR l.changed_on > d.valid_from
 ), h AS (SELECT *, true AS logged FROM fresh UNION ALL SELECT customer_id, country, valid_from, false FROM dim_customer WHERE is_current)
-SELECT customer_id, country, changed_on FROM h WINDOW w AS (PARTITION BY customer_id ORDER BY changed_on)
-QUALIFY logged AND (row_number() OVER w = 1 OR country IS DISTINCT FROM lag(country) OVER w);
+SELECT customer_id, country, changed_on FROM (
+  SELECT *, logged AND (row_number() OVER w = 1 OR country IS DISTINCT FROM lag(country) OVER w) AS is_move
+  FROM h WINDOW w AS (PARTITION BY customer_id ORDER BY changed_on)) x WHERE is_move;
 UPDATE dim_customer d SET valid_to = f.day, is_current = false
 FROM (SELECT customer_id, min(changed_on) AS day FROM m GROUP BY 1) f WHERE f.customer_id = d.customer_id;
 INSERT INTO dim_customer (customer_id, country, valid_from, valid_to, is_current)
@@ -149,8 +156,9 @@ CREATE TEMP TABLE m AS WITH fresh AS (
   SELECT l.* FROM country_log l LEFT JOIN dim_customer d ON d.customer_id = l.customer_id AND d.is_current
   WHERE d.customer_id IS NULL OR l.changed_on > d.valid_from
 ), h AS (SELECT *, true AS logged FROM fresh UNION ALL SELECT customer_id, country, valid_from, false FROM dim_customer WHERE is_current)
-SELECT customer_id, country, changed_on FROM h WINDOW w AS (PARTITION BY customer_id ORDER BY changed_on)
-QUALIFY logged AND (row_number() OVER w = 1 OR country IS DISTINCT FROM lag(country) OVER w);
+SELECT customer_id, country, changed_on FROM (
+  SELECT *, logged AND (row_number() OVER w = 1 OR country IS DISTINCT FROM lag(country) OVER w) AS is_move
+  FROM h WINDOW w AS (PARTITION BY customer_id ORDER BY changed_on)) x WHERE is_move;
 UPDATE dim_customer d SET valid_to = f.day, is_current = false
 FROM (SELECT customer_id, min(changed_on) AS day FROM (SELECT l.* FROM country_log l LEFT JOIN dim_customer d ON d.customer_id = l.customer_id AND d.is_current
   WHERE d.customer_id IS NULL OR l.changed_on > d.valid_from) x
@@ -167,8 +175,9 @@ CREATE TEMP TABLE m AS WITH fresh AS (
   WHERE d.customer_id IS NULL OR l.changed_on > d.valid_from
 ), h AS (SELECT *, (customer_id, changed_on) IN (SELECT customer_id, changed_on FROM fresh) AS logged,
   true AS is_log FROM country_log UNION ALL SELECT customer_id, country, valid_from, false, false FROM dim_customer WHERE is_current)
-SELECT customer_id, country, changed_on FROM h WINDOW w AS (PARTITION BY customer_id ORDER BY changed_on, is_log)
-QUALIFY logged AND (row_number() OVER w = 1 OR country IS DISTINCT FROM lag(country) OVER w);
+SELECT customer_id, country, changed_on FROM (
+  SELECT *, logged AND (row_number() OVER w = 1 OR country IS DISTINCT FROM lag(country) OVER w) AS is_move
+  FROM h WINDOW w AS (PARTITION BY customer_id ORDER BY changed_on, is_log)) x WHERE is_move;
 UPDATE dim_customer d SET valid_to = f.day, is_current = false
 FROM (SELECT customer_id, min(changed_on) AS day FROM m GROUP BY 1) f WHERE f.customer_id = d.customer_id AND d.is_current;
 INSERT INTO dim_customer (customer_id, country, valid_from, valid_to, is_current)
@@ -182,9 +191,10 @@ CREATE TEMP TABLE m AS WITH fresh AS (
   SELECT l.* FROM country_log l LEFT JOIN dim_customer d ON d.customer_id = l.customer_id AND d.is_current
   WHERE d.customer_id IS NULL OR l.changed_on > d.valid_from
 ), h AS (SELECT *, true AS logged FROM fresh UNION ALL SELECT customer_id, country, valid_from, false FROM dim_customer WHERE is_current)
-SELECT customer_id, country, changed_on FROM h WINDOW w AS (PARTITION BY customer_id ORDER BY changed_on)
-QUALIFY logged AND (row_number() OVER w = 1 OR country IS DISTINCT FROM lag(country) OVER w)
-  AND row_number() OVER (PARTITION BY customer_id, country, logged ORDER BY changed_on) = 1;
+SELECT customer_id, country, changed_on FROM (
+  SELECT *, logged AND (row_number() OVER w = 1 OR country IS DISTINCT FROM lag(country) OVER w)
+    AND row_number() OVER (PARTITION BY customer_id, country, logged ORDER BY changed_on) = 1 AS is_move
+  FROM h WINDOW w AS (PARTITION BY customer_id ORDER BY changed_on)) x WHERE is_move;
 UPDATE dim_customer d SET valid_to = f.day, is_current = false
 FROM (SELECT customer_id, min(changed_on) AS day FROM m GROUP BY 1) f WHERE f.customer_id = d.customer_id AND d.is_current;
 INSERT INTO dim_customer (customer_id, country, valid_from, valid_to, is_current)

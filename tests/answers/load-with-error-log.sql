@@ -14,7 +14,8 @@ CREATE TEMP TABLE r AS SELECT *, CASE WHEN order_id IS NULL THEN 'no_order' WHEN
 BEGIN;
 INSERT INTO line_errors (line_id, reason) SELECT line_id, reason FROM r WHERE reason IS NOT NULL
 EXCEPT SELECT line_id, reason FROM line_errors;
-INSERT INTO fact_lines SELECT * EXCLUDE (reason) FROM r WHERE reason IS NULL AND line_id NOT IN (SELECT line_id FROM fact_lines);
+INSERT INTO fact_lines SELECT line_id, order_id, customer_id, quantity, unit_price FROM r
+WHERE reason IS NULL AND line_id NOT IN (SELECT line_id FROM fact_lines);
 COMMIT;
 
 -- pass: two MERGEs
@@ -77,8 +78,10 @@ COMMIT;
 
 -- fail: overwrites loaded lines
 BEGIN;
-INSERT OR REPLACE INTO fact_lines SELECT * FROM raw_lines
-WHERE order_id IS NOT NULL AND quantity > 0 AND unit_price >= 0;
+INSERT INTO fact_lines SELECT * FROM raw_lines
+WHERE order_id IS NOT NULL AND quantity > 0 AND unit_price >= 0
+ON CONFLICT (line_id) DO UPDATE SET order_id = excluded.order_id, customer_id = excluded.customer_id,
+  quantity = excluded.quantity, unit_price = excluded.unit_price;
 INSERT INTO line_errors (line_id, reason) SELECT line_id, reason FROM (
   SELECT *, CASE WHEN order_id IS NULL THEN 'no_order' WHEN COALESCE(quantity, 0) <= 0 THEN 'bad_quantity'
   WHEN COALESCE(unit_price, -1) < 0 THEN 'bad_price' END AS reason FROM raw_lines) r

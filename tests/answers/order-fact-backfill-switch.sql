@@ -1,7 +1,9 @@
--- pass: CASE and INSERT OR REPLACE
+-- pass: CASE and ON CONFLICT
 BEGIN;
-INSERT OR REPLACE INTO order_fact SELECT o.* FROM shop_orders o, run_params, fact_watermark
-WHERE CASE WHEN is_backfill THEN order_date BETWEEN from_date AND to_date ELSE updated_at >= loaded_through END;
+INSERT INTO order_fact SELECT o.* FROM shop_orders o, run_params, fact_watermark
+WHERE CASE WHEN is_backfill THEN order_date BETWEEN from_date AND to_date ELSE updated_at >= loaded_through END
+ON CONFLICT (order_id) DO UPDATE SET user_id = excluded.user_id, order_date = excluded.order_date,
+  amount = excluded.amount, updated_at = excluded.updated_at;
 UPDATE fact_watermark SET loaded_through = GREATEST(loaded_through, (SELECT MAX(updated_at) FROM shop_orders))
 WHERE NOT (SELECT is_backfill FROM run_params);
 COMMIT;
@@ -29,10 +31,14 @@ COMMIT;
 
 -- pass: one statement for each mode
 BEGIN;
-INSERT OR REPLACE INTO order_fact SELECT o.* FROM shop_orders o
-JOIN run_params ON is_backfill AND order_date >= from_date AND order_date < to_date + 1;
-INSERT OR REPLACE INTO order_fact SELECT o.* FROM shop_orders o
-JOIN fact_watermark ON updated_at >= loaded_through WHERE EXISTS (SELECT 1 FROM run_params WHERE NOT is_backfill);
+INSERT INTO order_fact SELECT o.* FROM shop_orders o
+JOIN run_params ON is_backfill AND order_date >= from_date AND order_date < to_date + 1
+ON CONFLICT (order_id) DO UPDATE SET user_id = excluded.user_id, order_date = excluded.order_date,
+  amount = excluded.amount, updated_at = excluded.updated_at;
+INSERT INTO order_fact SELECT o.* FROM shop_orders o
+JOIN fact_watermark ON updated_at >= loaded_through WHERE EXISTS (SELECT 1 FROM run_params WHERE NOT is_backfill)
+ON CONFLICT (order_id) DO UPDATE SET user_id = excluded.user_id, order_date = excluded.order_date,
+  amount = excluded.amount, updated_at = excluded.updated_at;
 UPDATE fact_watermark SET loaded_through = GREATEST(loaded_through, (SELECT MAX(updated_at) FROM shop_orders))
 WHERE NOT (SELECT is_backfill FROM run_params);
 COMMIT;
@@ -48,31 +54,39 @@ ON CONFLICT (id) DO UPDATE SET loaded_through = GREATEST(fact_watermark.loaded_t
 COMMIT;
 
 -- fail: no transaction
-INSERT OR REPLACE INTO order_fact SELECT o.* FROM shop_orders o, run_params, fact_watermark
-WHERE CASE WHEN is_backfill THEN order_date BETWEEN from_date AND to_date ELSE updated_at >= loaded_through END;
+INSERT INTO order_fact SELECT o.* FROM shop_orders o, run_params, fact_watermark
+WHERE CASE WHEN is_backfill THEN order_date BETWEEN from_date AND to_date ELSE updated_at >= loaded_through END
+ON CONFLICT (order_id) DO UPDATE SET user_id = excluded.user_id, order_date = excluded.order_date,
+  amount = excluded.amount, updated_at = excluded.updated_at;
 UPDATE fact_watermark SET loaded_through = GREATEST(loaded_through, (SELECT MAX(updated_at) FROM shop_orders))
 WHERE NOT (SELECT is_backfill FROM run_params);
 
 -- fail: strictly after the watermark
 BEGIN;
-INSERT OR REPLACE INTO order_fact SELECT o.* FROM shop_orders o, run_params, fact_watermark
-WHERE CASE WHEN is_backfill THEN order_date BETWEEN from_date AND to_date ELSE updated_at > loaded_through END;
+INSERT INTO order_fact SELECT o.* FROM shop_orders o, run_params, fact_watermark
+WHERE CASE WHEN is_backfill THEN order_date BETWEEN from_date AND to_date ELSE updated_at > loaded_through END
+ON CONFLICT (order_id) DO UPDATE SET user_id = excluded.user_id, order_date = excluded.order_date,
+  amount = excluded.amount, updated_at = excluded.updated_at;
 UPDATE fact_watermark SET loaded_through = GREATEST(loaded_through, (SELECT MAX(updated_at) FROM shop_orders))
 WHERE NOT (SELECT is_backfill FROM run_params);
 COMMIT;
 
 -- fail: the watermark can go back
 BEGIN;
-INSERT OR REPLACE INTO order_fact SELECT o.* FROM shop_orders o, run_params, fact_watermark
-WHERE CASE WHEN is_backfill THEN order_date BETWEEN from_date AND to_date ELSE updated_at >= loaded_through END;
+INSERT INTO order_fact SELECT o.* FROM shop_orders o, run_params, fact_watermark
+WHERE CASE WHEN is_backfill THEN order_date BETWEEN from_date AND to_date ELSE updated_at >= loaded_through END
+ON CONFLICT (order_id) DO UPDATE SET user_id = excluded.user_id, order_date = excluded.order_date,
+  amount = excluded.amount, updated_at = excluded.updated_at;
 UPDATE fact_watermark SET loaded_through = COALESCE((SELECT MAX(updated_at) FROM shop_orders), loaded_through)
 WHERE NOT (SELECT is_backfill FROM run_params);
 COMMIT;
 
 -- fail: watermark taken from the fact
 BEGIN;
-INSERT OR REPLACE INTO order_fact SELECT o.* FROM shop_orders o, run_params, fact_watermark
-WHERE CASE WHEN is_backfill THEN order_date BETWEEN from_date AND to_date ELSE updated_at >= loaded_through END;
+INSERT INTO order_fact SELECT o.* FROM shop_orders o, run_params, fact_watermark
+WHERE CASE WHEN is_backfill THEN order_date BETWEEN from_date AND to_date ELSE updated_at >= loaded_through END
+ON CONFLICT (order_id) DO UPDATE SET user_id = excluded.user_id, order_date = excluded.order_date,
+  amount = excluded.amount, updated_at = excluded.updated_at;
 UPDATE fact_watermark SET loaded_through = GREATEST(loaded_through, (SELECT MAX(updated_at) FROM order_fact))
 WHERE NOT (SELECT is_backfill FROM run_params);
 COMMIT;
@@ -81,8 +95,10 @@ COMMIT;
 BEGIN;
 UPDATE fact_watermark SET loaded_through = GREATEST(loaded_through, (SELECT MAX(updated_at) FROM shop_orders))
 WHERE NOT (SELECT is_backfill FROM run_params);
-INSERT OR REPLACE INTO order_fact SELECT o.* FROM shop_orders o, run_params, fact_watermark
-WHERE CASE WHEN is_backfill THEN order_date BETWEEN from_date AND to_date ELSE updated_at >= loaded_through END;
+INSERT INTO order_fact SELECT o.* FROM shop_orders o, run_params, fact_watermark
+WHERE CASE WHEN is_backfill THEN order_date BETWEEN from_date AND to_date ELSE updated_at >= loaded_through END
+ON CONFLICT (order_id) DO UPDATE SET user_id = excluded.user_id, order_date = excluded.order_date,
+  amount = excluded.amount, updated_at = excluded.updated_at;
 COMMIT;
 
 -- fail: backfill skips same-time rows
@@ -99,8 +115,10 @@ COMMIT;
 -- fail: backfill clears its range
 BEGIN;
 DELETE FROM order_fact USING run_params WHERE is_backfill AND order_date BETWEEN from_date AND to_date;
-INSERT OR REPLACE INTO order_fact SELECT o.* FROM shop_orders o, run_params, fact_watermark
-WHERE CASE WHEN is_backfill THEN order_date BETWEEN from_date AND to_date ELSE updated_at >= loaded_through END;
+INSERT INTO order_fact SELECT o.* FROM shop_orders o, run_params, fact_watermark
+WHERE CASE WHEN is_backfill THEN order_date BETWEEN from_date AND to_date ELSE updated_at >= loaded_through END
+ON CONFLICT (order_id) DO UPDATE SET user_id = excluded.user_id, order_date = excluded.order_date,
+  amount = excluded.amount, updated_at = excluded.updated_at;
 UPDATE fact_watermark SET loaded_through = GREATEST(loaded_through, (SELECT MAX(updated_at) FROM shop_orders))
 WHERE NOT (SELECT is_backfill FROM run_params);
 COMMIT;

@@ -10,23 +10,23 @@ SELECT product_id, CASE WHEN category NOT IN ('', 'N/A') THEN category ELSE 'unk
   CASE WHEN units > 0 THEN ROUND(COALESCE(revenue, 0) / units, 2) END AS avg_price FROM product_feed;
 
 -- pass: clean in a CTE
-WITH c AS (SELECT * REPLACE (IF(category IN ('coffee', 'tea', 'mugs'), category, 'unknown') AS category,
-  NULLIF(units, -1) AS units, IFNULL(revenue, 0) AS revenue, NULLIF(retired_on, '1900-01-01') AS retired_on) FROM product_feed)
+WITH c AS (SELECT product_id, CASE WHEN category IN ('coffee', 'tea', 'mugs') THEN category ELSE 'unknown' END AS category,
+  NULLIF(units, -1) AS units, COALESCE(revenue, 0) AS revenue, NULLIF(retired_on, '1900-01-01') AS retired_on FROM product_feed)
 SELECT *, ROUND(revenue / NULLIF(units, 0), 2) AS avg_price FROM c;
 
 -- pass: cast to two decimals
-WITH c AS (SELECT * REPLACE (IF(category IN ('coffee', 'tea', 'mugs'), category, 'unknown') AS category,
-  NULLIF(units, -1) AS units, IFNULL(revenue, 0) AS revenue, NULLIF(retired_on, '1900-01-01') AS retired_on) FROM product_feed)
+WITH c AS (SELECT product_id, CASE WHEN category IN ('coffee', 'tea', 'mugs') THEN category ELSE 'unknown' END AS category,
+  NULLIF(units, -1) AS units, COALESCE(revenue, 0) AS revenue, NULLIF(retired_on, '1900-01-01') AS retired_on FROM product_feed)
 SELECT *, CAST(revenue / NULLIF(units, 0) AS DECIMAL(12,2)) AS avg_price FROM c;
 
 -- pass: exact rounding in whole cents
-WITH c AS (SELECT * REPLACE (IF(category IN ('coffee', 'tea', 'mugs'), category, 'unknown') AS category,
-  NULLIF(units, -1) AS units, IFNULL(revenue, 0) AS revenue, NULLIF(retired_on, '1900-01-01') AS retired_on) FROM product_feed)
-SELECT *, (((revenue * 200)::bigint + units) // (2 * NULLIF(units, 0))) * 0.01 AS avg_price FROM c;
+WITH c AS (SELECT product_id, CASE WHEN category IN ('coffee', 'tea', 'mugs') THEN category ELSE 'unknown' END AS category,
+  NULLIF(units, -1) AS units, COALESCE(revenue, 0) AS revenue, NULLIF(retired_on, '1900-01-01') AS retired_on FROM product_feed)
+SELECT *, (((revenue * 200)::bigint + units) / (2 * NULLIF(units, 0))) * 0.01 AS avg_price FROM c;
 
 -- pass: UNION ALL of priced and unpriced
-WITH c AS (SELECT * REPLACE (IF(category IN ('coffee', 'tea', 'mugs'), category, 'unknown') AS category,
-  NULLIF(units, -1) AS units, IFNULL(revenue, 0) AS revenue, NULLIF(retired_on, '1900-01-01') AS retired_on) FROM product_feed)
+WITH c AS (SELECT product_id, CASE WHEN category IN ('coffee', 'tea', 'mugs') THEN category ELSE 'unknown' END AS category,
+  NULLIF(units, -1) AS units, COALESCE(revenue, 0) AS revenue, NULLIF(retired_on, '1900-01-01') AS retired_on FROM product_feed)
 SELECT *, ROUND(revenue / units, 2) AS avg_price FROM c WHERE units > 0
 UNION ALL SELECT *, NULL FROM c WHERE COALESCE(units, 0) = 0;
 

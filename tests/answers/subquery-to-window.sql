@@ -44,8 +44,9 @@ FROM orders WINDOW w AS (PARTITION BY customer_id);
 -- fail: equal amounts count once
 SELECT order_id,
   CASE WHEN customer_id IS NULL THEN 0 ELSE COUNT(*) OVER w END AS customer_orders,
-  CASE WHEN customer_id IS NOT NULL THEN SUM(DISTINCT amount) OVER w END AS customer_total
-FROM orders WINDOW w AS (PARTITION BY customer_id);
+  CASE WHEN customer_id IS NOT NULL THEN SUM(amount) FILTER (WHERE nth = 1) OVER w END AS customer_total
+FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY customer_id, amount ORDER BY order_id) AS nth FROM orders) o
+WINDOW w AS (PARTITION BY customer_id);
 
 -- fail: customer ids are taken to be positive
 SELECT order_id, COUNT(customer_id) OVER w AS customer_orders,

@@ -5,8 +5,9 @@ ON CONFLICT (order_id) DO UPDATE SET status = excluded.status, status_at = exclu
 WHERE excluded.status_at > order_status.status_at;
 
 -- pass: MERGE
-MERGE INTO order_status t USING (SELECT * FROM status_events
-  QUALIFY ROW_NUMBER() OVER (PARTITION BY order_id ORDER BY status_at DESC, event_seq DESC) = 1) s
+MERGE INTO order_status t USING (SELECT * FROM (
+  SELECT *, ROW_NUMBER() OVER (PARTITION BY order_id ORDER BY status_at DESC, event_seq DESC) AS rn
+  FROM status_events) r WHERE rn = 1) s
 ON t.order_id = s.order_id
 WHEN MATCHED AND s.status_at > t.status_at THEN UPDATE SET status = s.status, status_at = s.status_at
 WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.status_at);
@@ -24,10 +25,11 @@ INSERT INTO order_status SELECT DISTINCT ON (order_id) order_id, status, status_
 ORDER BY order_id, status_at DESC, event_seq DESC ON CONFLICT DO NOTHING;
 
 -- pass: stored rows compete in a union
-INSERT OR REPLACE INTO order_status SELECT DISTINCT ON (order_id) order_id, status, status_at
+INSERT INTO order_status SELECT DISTINCT ON (order_id) order_id, status, status_at
 FROM (SELECT *, 1 AS stored, 0 AS seq FROM order_status
       UNION ALL SELECT order_id, status, status_at, 0, event_seq FROM status_events) u
-ORDER BY order_id, status_at DESC, stored DESC, seq DESC;
+ORDER BY order_id, status_at DESC, stored DESC, seq DESC
+ON CONFLICT (order_id) DO UPDATE SET status = excluded.status, status_at = excluded.status_at;
 
 -- fail: an equal time overwrites
 INSERT INTO order_status SELECT DISTINCT ON (order_id) order_id, status, status_at FROM status_events
@@ -42,22 +44,25 @@ ON CONFLICT (order_id) DO UPDATE SET status = excluded.status, status_at = exclu
 WHERE excluded.status_at > order_status.status_at;
 
 -- fail: skips a repeated status
-MERGE INTO order_status t USING (SELECT * FROM status_events
-  QUALIFY ROW_NUMBER() OVER (PARTITION BY order_id ORDER BY status_at DESC, event_seq DESC) = 1) s
+MERGE INTO order_status t USING (SELECT * FROM (
+  SELECT *, ROW_NUMBER() OVER (PARTITION BY order_id ORDER BY status_at DESC, event_seq DESC) AS rn
+  FROM status_events) r WHERE rn = 1) s
 ON t.order_id = s.order_id
 WHEN MATCHED AND s.status <> t.status AND s.status_at > t.status_at THEN UPDATE SET status = s.status, status_at = s.status_at
 WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.status_at);
 
 -- fail: cancelled is final
-MERGE INTO order_status t USING (SELECT * FROM status_events
-  QUALIFY ROW_NUMBER() OVER (PARTITION BY order_id ORDER BY status_at DESC, event_seq DESC) = 1) s
+MERGE INTO order_status t USING (SELECT * FROM (
+  SELECT *, ROW_NUMBER() OVER (PARTITION BY order_id ORDER BY status_at DESC, event_seq DESC) AS rn
+  FROM status_events) r WHERE rn = 1) s
 ON t.order_id = s.order_id
 WHEN MATCHED AND t.status <> 'cancelled' AND s.status_at > t.status_at THEN UPDATE SET status = s.status, status_at = s.status_at
 WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.status_at);
 
 -- fail: compares days
-MERGE INTO order_status t USING (SELECT * FROM status_events
-  QUALIFY ROW_NUMBER() OVER (PARTITION BY order_id ORDER BY status_at DESC, event_seq DESC) = 1) s
+MERGE INTO order_status t USING (SELECT * FROM (
+  SELECT *, ROW_NUMBER() OVER (PARTITION BY order_id ORDER BY status_at DESC, event_seq DESC) AS rn
+  FROM status_events) r WHERE rn = 1) s
 ON t.order_id = s.order_id
 WHEN MATCHED AND s.status_at::date > t.status_at::date THEN UPDATE SET status = s.status, status_at = s.status_at
 WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.status_at);
