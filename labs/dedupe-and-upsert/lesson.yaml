@@ -26,7 +26,7 @@ intro: |
   included. Run one and find the damage before you fix it.
 
   Every load is run twice, and the second run must change nothing.
-  Write PostgreSQL; it runs on DuckDB.
+  Write PostgreSQL.
 
 dataset:
   engine: postgres

@@ -34,9 +34,9 @@ intro: |
   code that is "in production": run one first, and look for what it
   gets wrong.
 
-  Write SQL as you would for PostgreSQL; it runs on DuckDB. Answers
-  are also tried on rows that you cannot see, and loads are run
-  twice. The task states every rule that you need.
+  Write PostgreSQL. Answers are also tried on rows that you cannot
+  see, and loads are run twice. The task states every rule that you
+  need.
 
 dataset:
   engine: postgres

@@ -175,8 +175,8 @@ intro: |
   - **Batches**: what an overlap repairs, and what it cannot.
   - **Rewrites**: show that the rows have not changed.
 
-  Write as you would for PostgreSQL; it runs on DuckDB. The last two
-  examples show how to see what a window costs.
+  Write PostgreSQL. The last two examples show how to see what a window
+  costs.
 
 examples:
   - title: Three frames over one sort
@@ -284,8 +284,8 @@ examples:
       spent by the day of each order. Count the scans of `orders`: there
       are two.
 
-      DuckDB turns the subquery into a join. PostgreSQL shows a `SubPlan`,
-      which it runs again for every order.
+      The subquery is the `SubPlan`, which PostgreSQL runs again for every
+      order.
     sql: |
       EXPLAIN
       SELECT o.order_id,
@@ -297,7 +297,7 @@ examples:
     steps:
       - title: The same rows from a window
         text: |
-          Now there is one scan, with a `Window` above it.
+          Now there is one scan, with a `Sort` and a `WindowAgg` above it.
 
           Row counts in a plan are estimates. Before you call a rewrite
           faster, time both with `EXPLAIN ANALYZE` on data of a real size.
@@ -317,8 +317,7 @@ examples:
       `ORDER BY`, not for each function.
 
       Here three functions share one specification, so they cost **one**
-      sort. On DuckDB, count the `Window` boxes: each sorts its input.
-      On PostgreSQL, count the `Sort` and `Incremental Sort` nodes.
+      sort. Count the `Sort` and `Incremental Sort` nodes.
     sql: |
       EXPLAIN
       SELECT order_id,

@@ -44,7 +44,7 @@ intro: |
   ## The labs
 
   Each lab asks for one `SELECT` that predicts or checks what a load
-  would change. Write it as you would for PostgreSQL; it runs on DuckDB.
+  would change. Write it in PostgreSQL.
 
   Your answer is tried on the rows you see, then on other databases that
   the same tables could hold. Expect ties, NULLs and empty tables. The

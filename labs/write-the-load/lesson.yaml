@@ -19,7 +19,7 @@ intro: |
      leave the old state or the new one.
 
   You may use several statements, temporary tables, and a `SELECT` to
-  look at the result. Write PostgreSQL; it runs on DuckDB.
+  look at the result. Write PostgreSQL.
 
   ## The labs
 
