@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::import::run_schema;
 use super::migration::first_refusal;
-use crate::engine::{Sandbox, Scan, Schema, SqlError};
+use crate::engine::{Purpose, Sandbox, Scan, Schema, SqlError};
 use crate::lesson::sheet::{self, Sheet};
 use crate::lesson::{Case, Dataset, Fault, RowSource, Snippet, Spot};
 use crate::value::text::suggestion;
@@ -79,7 +79,7 @@ impl LoadedDataset {
         let schema = Arc::new(schema);
         let broken = |error: SqlError| dataset.schema.at.fault(error.message);
         let mut reader = Reader {
-            sandbox: Sandbox::new(schema.clone(), true),
+            sandbox: Sandbox::new(schema.clone(), Purpose::Anything),
             dataset,
             assume: dataset.assume.iter().collect(),
             faults,

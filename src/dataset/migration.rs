@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::engine::{Access, Sandbox, Scan, Schema, Script};
+use crate::engine::{Access, Purpose, Sandbox, Scan, Schema, Script};
 use crate::lesson::{Fault, Migration};
 use crate::value::Database;
 
 /// The first of the lesson's own SQL that the engine can make no sense of.
 pub fn first_refusal(migration: &Migration, schema: &Arc<Schema>) -> Option<Fault> {
-    let mut sandbox = Sandbox::new(schema.clone(), true);
+    let mut sandbox = Sandbox::new(schema.clone(), Purpose::Anything);
     // A refusal does not depend on rows, and a lesson may have very many.
     let empty = Database::empty(schema.tables.len());
     migration.own_sql.iter().find_map(|own| {

@@ -155,15 +155,15 @@ fn respelled(tokens: &Tokens) -> Option<String> {
         let role = if tokens.follows(at, "DISABLE") { "replica" } else { "origin" };
         return Some(format!("SET session_replication_role = {role}"));
     }
-    if tokens.is_phrase(0, "CREATE SCHEMA") {
-        let name = created(tokens.sql, Dialect::STANDARD, "SCHEMA")?.pop()?;
-        return match find("AUTHORIZATION") {
-            _ if name == "public" => Some("CREATE SCHEMA IF NOT EXISTS public".into()),
-            Some(at) if name.eq_ignore_ascii_case("AUTHORIZATION") => {
-                Some(tokens.rewrite(&[(at..at + 1, "")]))
-            }
-            owner => owner.map(|at| tokens.rewrite(&[(at..at + 2, "")])),
-        };
+    // Extensions, their schemas and `public` are there already.
+    if tokens.is(0, "CREATE") && tokens.is_any(1, "SCHEMA EXTENSION") {
+        let name = if tokens.is_phrase(2, "IF NOT EXISTS") { 5 } else { 2 };
+        let name = name + usize::from(tokens.is(name, "AUTHORIZATION"));
+        let rest = name + if tokens.is(name + 1, "AUTHORIZATION") { 3 } else { 1 };
+        let has_elements = tokens.is(rest, "CREATE");
+        let guard = if has_elements { "" } else { " IF NOT EXISTS" };
+        let (kind, name) = (tokens.text(1), tokens.text(name));
+        return Some(format!("CREATE {kind}{guard} {name} {}", tokens.source(rest..tokens.len())));
     }
     let place = find("TABLESPACE").filter(|_| tokens.is(0, "CREATE"))?;
     Some(tokens.rewrite(&[(place..place + 2, "")]))

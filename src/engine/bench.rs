@@ -1,16 +1,18 @@
 //! One engine, and what is known to be in it.
 
-use super::{Effort, Engine, Purpose, Schema, SqlError};
+use super::{Effort, Engine, Schema, Series, SqlError};
 use crate::value::Database;
 
 pub struct Bench {
     pub engine: Box<dyn Engine>,
-    purpose: Purpose,
+    is_writable: bool,
     has_rules: bool,
     catalog: Catalog,
     resident: Database,
     /// Whether `resident` went in as a large database.
     is_large: bool,
+    /// Whether it went in as part of a series, and in which.
+    series: Series,
     /// Rows may have changed since `resident` was read.
     written: bool,
     /// Sequences may have been drawn on, even if the rows are as they were.
@@ -27,14 +29,15 @@ enum Catalog {
 }
 
 impl Bench {
-    pub fn new(engine: Box<dyn Engine>, schema: &Schema, purpose: Purpose) -> Self {
+    pub fn new(engine: Box<dyn Engine>, schema: &Schema, is_writable: bool) -> Self {
         Self {
             engine,
-            purpose,
+            is_writable,
             has_rules: schema.has_rules(),
             catalog: Catalog::Unmade,
             resident: Database::default(),
             is_large: false,
+            series: Series::Off,
             written: false,
             counters_moved: false,
         }
@@ -48,30 +51,32 @@ impl Bench {
         effort: Effort,
     ) -> Result<(), SqlError> {
         self.engine.set_effort(effort);
-        let is_all_stale = |bench: &Self| bench.written || bench.is_large != effort.large;
-        let is_ready = !is_all_stale(self) && !self.counters_moved && self.resident == *database;
+        let starts_over = self.is_large != effort.large
+            || (self.series != effort.series && effort.series != Series::Later);
+        let is_ready =
+            !self.written && !starts_over && !self.counters_moved && self.resident == *database;
+
         let is_new = !self.keep_catalog(schema, !is_ready)?;
         if is_ready && !is_new {
             return Ok(());
         }
-        let is_all_stale = is_all_stale(self);
+        let is_all_stale = self.written || starts_over;
         let tables = self.resident.0.iter().zip(&database.0);
-        let mut stale: Vec<_> = tables.map(|(had, wanted)| is_all_stale || had != wanted).collect();
+        let stale: Vec<_> = tables.map(|(had, wanted)| is_all_stale || had != wanted).collect();
         // Until all is in, so that a refused row leaves nothing to be trusted.
         self.written = true;
         if self.has_rules {
             self.engine.enforce(false)?;
         }
-        self.engine.clear(&mut stale, is_new)?;
-        for (at, table) in schema.tables.iter().enumerate().filter(|(at, _)| stale[*at]) {
-            self.engine.insert(table, &table.column_names(), &database.0[at])?;
+        self.engine.refill(database, &stale, is_new)?;
+        for at in (0..stale.len()).filter(|&at| stale[at]) {
             self.resident.0[at].clone_from(&database.0[at]);
         }
-        self.engine.finish_filling(database)?;
-        if self.purpose != Purpose::Reading {
+        if self.is_writable {
             self.engine.enforce(true)?;
         }
-        (self.written, self.counters_moved, self.is_large) = (false, false, effort.large);
+        (self.written, self.counters_moved) = (false, false);
+        (self.is_large, self.series) = (effort.large, effort.series);
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Engine, OWN, Purpose, Scan, Schema, SqlError};
+use super::{Engine, OWN, Purpose, Scan, Schema, Seat, SqlError};
 use crate::sql::{Dialect, Statement};
 use crate::value::Database;
 
@@ -15,7 +15,10 @@ impl Importer {
     /// `needs` are the script's CREATE EXTENSION statements, which must be known beforehand.
     pub fn open(dialect: Dialect, needs: Vec<String>) -> Result<Self, SqlError> {
         let schema = Arc::new(Schema { prelude: needs, ..Schema::empty(dialect) });
-        Ok(Self { engine: super::open(&schema, Scan::Forward, Purpose::Writing)?, done: vec![] })
+        Ok(Self {
+            engine: super::open(&schema, Seat::Shared(Scan::Forward), Purpose::Anything)?,
+            done: vec![],
+        })
     }
 
     /// `data` is the rows of a `COPY ... FROM stdin`.

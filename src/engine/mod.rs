@@ -60,18 +60,43 @@ impl Caller {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Purpose {
+/// What a sandbox's scripts are meant to do to its tables.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Purpose {
     Reading,
-    Writing,
-    /// Writing, for one answer that must share nothing.
-    Private,
+    /// Writing to these tables, by their places in the schema.
+    Loading(Vec<usize>),
+    Anything,
+}
+
+impl Purpose {
+    fn may_write(&self, table: usize) -> bool {
+        match self {
+            Self::Reading => false,
+            Self::Loading(targets) => targets.contains(&table),
+            Self::Anything => true,
+        }
+    }
+}
+
+/// Which of a sandbox's engines.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Seat {
+    /// An engine that reads in key order is reversed by a second one that reads backwards.
+    Shared(Scan),
+    /// For the procedural code of one answer, which no guard can hold to its own business.
+    Private(u64),
 }
 
 /// An embedded database in memory. Statements stay prepared while the rows under them change.
 trait Engine {
     /// Runs exactly one statement, if the engine classifies it as one that the caller may run.
     fn run(&mut self, sql: &str, caller: Caller) -> Result<Table, SqlError>;
+
+    /// The program's own reads in one go, where that is quicker and all of them work.
+    fn read_all(&mut self, _selects: &[String]) -> Option<Vec<Table>> {
+        None
+    }
 
     fn in_transaction(&self, caller: Caller) -> bool;
 
@@ -98,9 +123,10 @@ trait Engine {
     /// Drops everything.
     fn reset(&mut self) -> Result<(), SqlError>;
 
-    /// Empties the tables that are marked, and marks any others that it empties too. If `is_new`, all
-    /// have only just been defined.
-    fn clear(&mut self, stale: &mut [bool], is_new: bool) -> Result<(), SqlError>;
+    /// Gives the `stale` tables these rows, and sequences their next numbers. If `is_new`, the
+    /// tables have only just been defined.
+    fn refill(&mut self, database: &Database, stale: &[bool], is_new: bool)
+    -> Result<(), SqlError>;
 
     /// Adds all of the rows, or none.
     fn insert(
@@ -113,11 +139,6 @@ trait Engine {
     /// Adds those of the rows that clash with no other.
     fn insert_what_fits(&mut self, table: &TableDef, rows: &[Row]) -> Result<(), SqlError> {
         self.insert(table, &table.column_names(), rows)
-    }
-
-    /// Brings up to date whatever follows from the rows, such as sequences.
-    fn finish_filling(&mut self, _: &Database) -> Result<(), SqlError> {
-        Ok(())
     }
 
     /// Whether rows that a script has left are as good as ones that were just put in.
@@ -143,15 +164,28 @@ struct Effort {
     large: bool,
     /// Give up early on a statement that runs away, as a mutant of a recursive query can.
     impatient: bool,
+    series: Series,
+}
+
+/// Some engines are slow to forget the rows that a load has written. They need not, between the
+/// runs of one script on one list of databases, since all that they remember is that script's doing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Series {
+    /// Each run starts as if it were the only one.
+    #[default]
+    Off,
+    First,
+    /// Rows may be read in another order than they were given in.
+    Later,
 }
 
 /// An engine for a schema, with nothing in it yet.
-fn open(schema: &Arc<Schema>, scan: Scan, purpose: Purpose) -> Result<Box<dyn Engine>, SqlError> {
+fn open(schema: &Arc<Schema>, seat: Seat, purpose: Purpose) -> Result<Box<dyn Engine>, SqlError> {
     let schema = schema.clone();
     Ok(match schema.dialect {
-        Dialect::Sqlite => Box::new(sqlite::Sqlite::open(schema, scan, purpose)?),
+        Dialect::Sqlite => Box::new(sqlite::Sqlite::open(schema, seat, purpose)?),
         Dialect::DuckDb => Box::new(duck::Duck::open(schema, purpose)?),
-        Dialect::Postgres => Box::new(postgres::Postgres::open(schema, purpose)?),
+        Dialect::Postgres => Box::new(postgres::Postgres::open(schema, seat, purpose)?),
     })
 }
 

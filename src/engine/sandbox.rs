@@ -5,21 +5,14 @@ use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use super::bench::Bench;
-use super::{Access, Caller, Effort, ErrorKind, OWN, Purpose, Scan, Schema, Script, SqlError};
+use super::{
+    Access, Caller, Effort, ErrorKind, OWN, Purpose, Scan, Schema, Script, Seat, Series, SqlError,
+};
 use crate::sql::{Statement, Verb};
 use crate::value::{Database, Row, Table};
 
 /// Above this many rows, planning for the data saves more than it costs.
 const LARGE_ROWS: usize = 200;
-
-/// Which of a sandbox's engines.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Seat {
-    /// An engine that reads in key order is reversed by a second one that reads backwards.
-    Shared(Scan),
-    /// For the procedural code of one answer, which no guard can hold to its own business.
-    Private(u64),
-}
 
 pub struct Sandbox {
     pub schema: Arc<Schema>,
@@ -32,11 +25,11 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    pub fn new(schema: Arc<Schema>, writable: bool) -> Self {
+    pub fn new(schema: Arc<Schema>, purpose: Purpose) -> Self {
         let selects = schema.tables.iter().map(|table| table.select(schema.dialect)).collect();
         Self {
             schema,
-            purpose: if writable { Purpose::Writing } else { Purpose::Reading },
+            purpose,
             effort: Effort::default(),
             benches: BTreeMap::new(),
             seat: Seat::Shared(Scan::Forward),
@@ -48,15 +41,8 @@ impl Sandbox {
         Ok(match self.benches.entry(self.seat) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                let (scan, purpose) = match self.seat {
-                    Seat::Shared(scan) => (scan, self.purpose),
-                    Seat::Private(_) => (Scan::Forward, Purpose::Private),
-                };
-                new.insert(Bench::new(
-                    super::open(&self.schema, scan, purpose)?,
-                    &self.schema,
-                    purpose,
-                ))
+                let engine = super::open(&self.schema, self.seat, self.purpose.clone())?;
+                new.insert(Bench::new(engine, &self.schema, self.purpose != Purpose::Reading))
             }
         })
     }
@@ -125,6 +111,10 @@ impl Sandbox {
         self.benches.values_mut().for_each(|bench| bench.engine.set_effort(self.effort));
     }
 
+    pub fn set_series(&mut self, series: Series) {
+        self.effort.series = series;
+    }
+
     /// Runs one of a script's statements. An error's offset is into the whole script.
     pub fn step(&mut self, script: &Script, index: usize) -> Result<Table, SqlError> {
         self.run_for(script, &script.statements[index])
@@ -191,14 +181,17 @@ impl Sandbox {
             return Ok(Database::empty(self.schema.tables.len()));
         };
         let mut database = Database::default();
+        let mut ready = bench.engine.read_all(&self.selects).into_iter().flatten();
         for (table, select) in self.schema.tables.iter().zip(&self.selects) {
             let changed =
                 || SqlError::other(format!("The columns of `{}` have changed.", table.name));
-            let found = bench.engine.run(select, OWN).map_err(|error| match error.kind {
-                ErrorKind::Limit => error,
-                _ if error.is_reshaped() => changed(),
-                _ => SqlError::other(format!("The table `{}` is gone.", table.name)),
-            })?;
+            let found = ready.next().map_or_else(|| bench.engine.run(select, OWN), Ok).map_err(
+                |error| match error.kind {
+                    ErrorKind::Limit => error,
+                    _ if error.is_reshaped() => changed(),
+                    _ => SqlError::other(format!("The table `{}` is gone.", table.name)),
+                },
+            )?;
             let is_same = |(found, column): (&String, &super::Column)| {
                 found.eq_ignore_ascii_case(&column.name)
             };

@@ -13,6 +13,8 @@ pub struct Traits {
     pub has_cheap_runs: bool,
     /// How many answers stay prepared together.
     pub answers_at_once: usize,
+    /// A load is graded quicker on all databases in a `Series` than beside other answers.
+    pub prefers_series: bool,
     /// Where rows are read in key order however they went in: the SQL that reverses that.
     pub reversal: Option<&'static str>,
     /// Flags are stored as integers, decimals as floats and dates as text.

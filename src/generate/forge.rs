@@ -12,7 +12,7 @@ use super::mosaic::Mosaic;
 use super::nudge::Nudger;
 use super::shrink::without_orphans;
 use crate::dataset::LoadedDataset;
-use crate::engine::{Access, Sandbox, Scan, Schema, Script, SqlError, TableDef};
+use crate::engine::{Access, Purpose, Sandbox, Scan, Schema, Script, SqlError, TableDef};
 use crate::lesson::{Dataset, Fault};
 use crate::sql::{self, Tokens};
 use crate::value::{Database, Row, Table};
@@ -85,7 +85,7 @@ impl Forge {
             Script::admit(&repairs.join(";\n"), &schema, Access::Write).map(Script::trusted)
         });
         let needs_workshop = repair.is_some() || schema.tables.len() > lab_schema.tables.len();
-        let workshop = needs_workshop.then(|| Sandbox::new(schema.clone(), true));
+        let workshop = needs_workshop.then(|| Sandbox::new(schema.clone(), Purpose::Anything));
 
         let checks = schema.tables.iter().flat_map(|table| &table.checks);
         let views =

@@ -8,7 +8,7 @@ use super::judge::{Conduct, Judge, Retry};
 use super::ruling::{Evidence, Ruling};
 use super::suite::{Expected, Suite, Trial};
 use super::{Code, Finding, Grade, Verdict};
-use crate::engine::{ErrorKind, Scan, Script, SqlError};
+use crate::engine::{ErrorKind, Scan, Script, Series, SqlError};
 use crate::generate::{is_legal, shrink};
 use crate::value::Database;
 
@@ -114,28 +114,50 @@ impl Grader {
     }
 
     fn run_trials(&mut self, candidates: &mut [Candidate], meter: Meter) {
-        for (index, Trial { database, scan, expected, .. }) in self.suite.trials.iter().enumerate()
-        {
-            for candidate in candidates.iter_mut().filter(|it| it.failed.is_none()) {
-                self.judge.set_up(&candidate.script, database, *scan, meter);
-                meter(Account::Grading(candidate.index));
-                let retry = if index == 0 { Retry::Always } else { Retry::IfRight(expected) };
-                let mut conduct = self.judge.observe(&candidate.script, database, *scan, retry);
-                if index == 0 {
-                    candidate.first = Conduct {
-                        wrong_columns: conduct.wrong_columns.clone(),
-                        has_wrong_width: conduct.has_wrong_width,
-                        left_open: conduct.left_open,
-                        ..Conduct::default()
-                    };
-                }
-                if self.judge.is_wrong(&conduct, database, expected) {
-                    // A chunk's enormous results must not add up. One is fetched again when needed.
-                    conduct.output.clear();
-                    conduct.breaches.clear();
-                    candidate.failed = Some((index, conduct));
+        let is_series =
+            self.judge.is_load() && self.suite.spec.schema.dialect.traits().prefers_series;
+        let together = if is_series { 1 } else { candidates.len().max(1) };
+        for group in candidates.chunks_mut(together) {
+            for index in 0..self.suite.trials.len() {
+                let series = match index {
+                    _ if !is_series => Series::Off,
+                    0 => Series::First,
+                    _ => Series::Later,
+                };
+                for candidate in group.iter_mut().filter(|it| it.failed.is_none()) {
+                    self.run_trial(candidate, index, series, meter);
+                    // A failure counts only as it can be shown again: on tables with no past.
+                    if series == Series::Later
+                        && candidate.failed.take_if(|(_, it)| !it.is_over_limit()).is_some()
+                    {
+                        self.run_trial(candidate, index, Series::Off, meter);
+                    }
                 }
             }
+        }
+        self.judge.sandbox.set_series(Series::Off);
+    }
+
+    fn run_trial(&mut self, candidate: &mut Candidate, index: usize, series: Series, meter: Meter) {
+        let Trial { database, scan, expected, .. } = &self.suite.trials[index];
+        self.judge.sandbox.set_series(series);
+        self.judge.set_up(&candidate.script, database, *scan, meter);
+        meter(Account::Grading(candidate.index));
+        let retry = if index == 0 { Retry::Always } else { Retry::IfRight(expected) };
+        let mut conduct = self.judge.observe(&candidate.script, database, *scan, retry);
+        if index == 0 {
+            candidate.first = Conduct {
+                wrong_columns: conduct.wrong_columns.clone(),
+                has_wrong_width: conduct.has_wrong_width,
+                left_open: conduct.left_open,
+                ..Conduct::default()
+            };
+        }
+        if self.judge.is_wrong(&conduct, database, expected) {
+            // A chunk's enormous results must not add up. One is fetched again when needed.
+            conduct.output.clear();
+            conduct.breaches.clear();
+            candidate.failed = Some((index, conduct));
         }
     }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::columns::match_columns;
 use super::suite::{Expected, Spec};
 use super::targets::{normalise, retype, written_tables};
-use crate::engine::{Access, ErrorKind, Sandbox, Scan, Script, SqlError};
+use crate::engine::{Access, ErrorKind, Purpose, Sandbox, Scan, Script, SqlError};
 use crate::generate::Doubt;
 use crate::lesson::{ColumnMatch, LabKind};
 use crate::value::{Database, Table, Value, same_rows};
@@ -39,6 +39,12 @@ pub struct Conduct {
     pub left_open: bool,
 }
 
+impl Conduct {
+    pub fn is_over_limit(&self) -> bool {
+        self.error.as_ref().is_some_and(|error| error.kind == ErrorKind::Limit)
+    }
+}
+
 /// Why a database cannot be used against an answer.
 pub enum Unfit {
     SolutionFails(Box<Conduct>),
@@ -68,7 +74,12 @@ pub struct Judge {
 
 impl Judge {
     pub fn new(spec: Spec) -> Result<Self, SqlError> {
-        let sandbox = Sandbox::new(spec.schema.clone(), spec.rules.kind == LabKind::Load);
+        let targets = spec.rules.writes.iter().filter_map(|it| spec.schema.position(&it.table));
+        let purpose = match spec.rules.kind {
+            LabKind::Query => Purpose::Reading,
+            LabKind::Load => Purpose::Loading(targets.collect()),
+        };
+        let sandbox = Sandbox::new(spec.schema.clone(), purpose);
         let mut judge = Self { spec, sandbox, solution: None, probes: vec![] };
         judge.admit_references()?;
         Ok(judge)

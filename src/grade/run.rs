@@ -9,7 +9,7 @@ use super::help::error_findings;
 use super::targets::default_key;
 use super::{Finding, RowPair};
 use crate::dataset::LoadedDataset;
-use crate::engine::{Access, Sandbox, Scan, Script, SqlError};
+use crate::engine::{Access, Purpose, Sandbox, Scan, Script, SqlError};
 use crate::lesson::Target;
 use crate::sql::{Statement, Verb};
 use crate::value::{Database, Row, Table};
@@ -127,7 +127,7 @@ pub struct Runner {
 
 impl Runner {
     pub fn new(loaded: LoadedDataset) -> Self {
-        Self { sandbox: Sandbox::new(loaded.schema.clone(), true), loaded }
+        Self { sandbox: Sandbox::new(loaded.schema.clone(), Purpose::Anything), loaded }
     }
 
     /// Gets the engine started and the visible rows in, ahead of the first run.

@@ -18,6 +18,7 @@ pub const TRAITS: Traits = Traits {
     name: "DuckDB",
     has_cheap_runs: false,
     answers_at_once: 160,
+    prefers_series: false,
     reversal: None,
     has_loose_types: false,
     allows_own_parent: false,
@@ -269,16 +270,6 @@ impl Engine for Duck {
         self.session(caller)?.run(sql, caller.access, effort)
     }
 
-    fn clear(&mut self, stale: &mut [bool], is_new: bool) -> Result<(), SqlError> {
-        let schema = self.schema.clone();
-        for (table, _) in
-            schema.tables.iter().zip(stale).filter(|(_, is_stale)| **is_stale && !is_new)
-        {
-            self.run(&format!("DELETE FROM {}", table.own_rows), OWN)?;
-        }
-        Ok(())
-    }
-
     fn insert(
         &mut self,
         table: &TableDef,
@@ -292,8 +283,19 @@ impl Engine for Duck {
         self.session(OWN)?.connection.append(&table.name, columns, rows)
     }
 
-    fn finish_filling(&mut self, database: &Database) -> Result<(), SqlError> {
+    fn refill(
+        &mut self,
+        database: &Database,
+        stale: &[bool],
+        is_new: bool,
+    ) -> Result<(), SqlError> {
         let schema = self.schema.clone();
+        for (at, table) in schema.tables.iter().enumerate().filter(|(at, _)| stale[*at]) {
+            if !is_new {
+                self.run(&format!("DELETE FROM {}", table.own_rows), OWN)?;
+            }
+            self.insert(table, &table.column_names(), &database.0[at])?;
+        }
         let is_writable = self.purpose != Purpose::Reading;
         for sequence in schema.sequences.iter().filter(|_| is_writable) {
             let name = Value::text(&sequence.name).literal();
@@ -342,7 +344,10 @@ impl Engine for Duck {
             ATTACH ':memory:' AS memory; USE memory; DETACH spare";
         if self.instance.connect().and_then(|connection| connection.batch(swap)).is_err() {
             // After an internal error DuckDB refuses everything until it is opened again.
-            *self = Self { effort: self.effort, ..Self::open(self.schema.clone(), self.purpose)? };
+            *self = Self {
+                effort: self.effort,
+                ..Self::open(self.schema.clone(), self.purpose.clone())?
+            };
         }
         Ok(())
     }

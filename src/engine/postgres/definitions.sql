@@ -16,10 +16,10 @@ routine AS (
     FROM pg_proc p WHERE p.oid >= 16384 AND p.oid IN (SELECT objid FROM made)
 )
 SELECT place, sql FROM (
-    SELECT 'before', 0, ARRAY[oid], format('CREATE SCHEMA %I', nspname)
+    SELECT 'before', 0, ARRAY[oid], format('CREATE SCHEMA IF NOT EXISTS %I', nspname)
     FROM pg_namespace WHERE oid >= 16384 AND nspname !~ '^pg_' AND nspname <> 'public'
     UNION ALL
-    SELECT 'before', 1, ARRAY[oid], format('CREATE EXTENSION %I SCHEMA %s', extname, extnamespace::regnamespace)
+    SELECT 'before', 1, ARRAY[oid], format('CREATE EXTENSION IF NOT EXISTS %I SCHEMA %s', extname, extnamespace::regnamespace)
     FROM pg_extension WHERE oid >= 16384
     UNION ALL
     SELECT 'before', 1, ARRAY[oid], concat(

@@ -73,7 +73,7 @@ struct SequenceEntry {
 }
 
 pub fn schema(session: &mut Session) -> Result<Schema, SqlError> {
-    if session.in_transaction {
+    if session.wire.in_transaction {
         session.batch("COMMIT")?;
     }
     drop_unmet_constraints(session)?;

@@ -17,9 +17,12 @@ pub struct Host {
 }
 
 impl Host {
-    /// An empty cluster, with a superuser's session on it. Extensions that it lacks are left for
-    /// CREATE EXTENSION to refuse.
-    pub fn start(settings: &[(&str, &str)], extensions: &[String]) -> Result<Self> {
+    pub fn has_extension(name: &str) -> bool {
+        Extension::by_sql_name(name).is_some()
+    }
+
+    /// An empty cluster, with a superuser's session on it and the files of some extensions.
+    pub fn start(settings: &[(&str, &str)], extensions: &[&str]) -> Result<Self> {
         let startup = StartupConfig::default();
         let files = PreparedDatabase::prepare_with_seed(
             DatabaseStorage::Memory,

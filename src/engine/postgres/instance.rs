@@ -5,8 +5,11 @@ use std::mem::ManuallyDrop;
 
 use super::host::Host;
 use super::session::Session;
-use crate::engine::SqlError;
+use super::wire::Wire;
+use crate::engine::{Schema, SqlError};
 use crate::limits::TEMPORARY_FILE_BYTES;
+use crate::sql::{Dialect, Tokens, created};
+use crate::value::Value;
 
 /// The role that owns a lab's tables and runs every statement.
 pub const USER: &str = "learner";
@@ -24,6 +27,7 @@ const SETTINGS: &[(&str, &str)] = &[
     ("track_activities", "off"),
     ("allow_system_table_mods", "off"),
     ("jit", "off"),
+    ("debug_pretty_print", "off"),
     ("log_min_messages", "panic"),
     ("log_min_error_statement", "panic"),
     ("client_min_messages", "error"),
@@ -48,23 +52,52 @@ thread_local! {
 
 pub struct Instance {
     pub session: Session,
-    extensions: Vec<String>,
+    extensions: Vec<Extension>,
+}
+
+/// Only a superuser can install one, so that is done first, and it stays for the instance's life.
+#[derive(PartialEq)]
+struct Extension {
+    name: String,
+    /// As SQL spells it.
+    namespace: String,
+}
+
+/// Those that the host lacks are left for their own statements to report.
+fn extensions(schema: &Schema) -> Vec<Extension> {
+    let extension = |sql: &String| {
+        let name = created(sql, Dialect::Postgres, "EXTENSION")?.pop()?.to_lowercase();
+        let tokens = Tokens::new(sql, Dialect::Postgres);
+        let namespace = tokens.find(tokens.all(), "SCHEMA").and_then(|at| tokens.name(at + 1));
+        let namespace = Dialect::Postgres.identifier(namespace.as_deref().unwrap_or("public"));
+        Host::has_extension(&name).then_some(Extension { name, namespace })
+    };
+    schema.prelude.iter().filter_map(extension).collect()
 }
 
 impl Instance {
     /// One in which nothing has ever run. It takes the place of a spare one in memory.
-    pub fn fresh(extensions: Vec<String>) -> Result<Self, SqlError> {
+    pub fn fresh(schema: &Schema) -> Result<Self, SqlError> {
+        let extensions = extensions(schema);
+        let names: Vec<_> = extensions.iter().map(|it| it.name.as_str()).collect();
         drop(SPARES.with(|spares| spares.borrow_mut().pop()));
         let kilobytes = (TEMPORARY_FILE_BYTES >> 10).to_string();
         let settings = [SETTINGS, &[("temp_file_limit", &kilobytes)]].concat();
-        let host = Host::start(&settings, &extensions)
+        let host = Host::start(&settings, &names)
             .map_err(|error| SqlError::other(format!("PostgreSQL does not start: {error:#}")))?;
-        let mut session = Session::new(host);
+        let mut session = Session::new(Wire::new(host));
+        for Extension { name, namespace } in &extensions {
+            if namespace != "pg_catalog" {
+                session.batch(&format!("CREATE SCHEMA IF NOT EXISTS {namespace}; GRANT ALL ON SCHEMA {namespace} TO PUBLIC"))?;
+            }
+            session
+                .batch(&format!("CREATE EXTENSION IF NOT EXISTS \"{name}\" SCHEMA {namespace}"))?;
+        }
         // The session began as `postgres` and can always return there, so that role is demoted too.
         session.batch(&format!(
             "CREATE ROLE {USER} SUPERUSER;
             ALTER DATABASE postgres OWNER TO {USER};
-            GRANT SET ON PARAMETER session_replication_role, temp_file_limit TO {USER};
+            GRANT SET ON PARAMETER session_replication_role, temp_file_limit TO PUBLIC;
             REVOKE EXECUTE ON FUNCTION {WITHHELD} FROM PUBLIC;
             SET SESSION AUTHORIZATION {USER};
             UPDATE pg_authid SET rolsuper = false, rolcreaterole = false, rolcreatedb = false,
@@ -74,12 +107,12 @@ impl Instance {
     }
 
     /// One with nothing in it.
-    pub fn empty(extensions: Vec<String>) -> Result<Self, SqlError> {
-        let fits = |spare: &mut Self| extensions.iter().all(|it| spare.extensions.contains(it));
+    pub fn empty(schema: &Schema) -> Result<Self, SqlError> {
+        let fits = |spare: &mut Self| spare.extensions == extensions(schema);
         let spare = SPARES.with(|spares| spares.borrow_mut().pop_if(fits));
         match spare.and_then(|mut spare| spare.wipe().ok().map(|()| spare)) {
             Some(wiped) => Ok(wiped),
-            None => Self::fresh(extensions),
+            None => Self::fresh(schema),
         }
     }
 
@@ -94,11 +127,14 @@ impl Instance {
 
     pub fn wipe(&mut self) -> Result<(), SqlError> {
         self.session.forget_statements()?;
-        let schemas = "ROLLBACK; RESET ALL; COMMIT; DISCARD TEMP; SELECT quote_ident(nspname) FROM pg_namespace
-            WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'";
-        for row in self.session.batch(schemas)?.rows {
-            self.session.batch(&format!("DROP SCHEMA {} CASCADE", row[0]))?;
+        self.session.batch("ROLLBACK")?;
+        self.session.batch("RESET ALL")?;
+        let wipe = "DISCARD TEMP; DROP OWNED BY CURRENT_USER CASCADE;
+            SELECT 'public'::regnamespace, count(*) FROM pg_extension WHERE oid >= 16384";
+        let installed = self.session.batch(wipe)?.rows.concat().pop();
+        match installed == Some(Value::Int(self.extensions.len() as i64)) {
+            true => Ok(()),
+            false => Err(SqlError::other("an extension has been dropped")),
         }
-        self.session.batch("CREATE SCHEMA public").map(drop)
     }
 }

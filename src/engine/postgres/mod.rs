@@ -1,17 +1,15 @@
 //! PostgreSQL 18, embedded. All scripts share one session, and none may notice the others.
-//!
-//! A tie is broken by the plan and by the order of the heap, and both follow a table's past. So
-//! each small table is vacuumed back to one empty page before it is filled, and the planner is told
-//! that it holds no rows and costs nothing to read. A plan then depends on the statement alone,
-//! whenever it was made. Large tables are truncated instead, and planned for as on any server.
 
 mod cells;
 mod describe;
 mod errors;
 mod host;
 mod instance;
+mod refill;
 mod session;
+mod twins;
 mod verbs;
+mod wire;
 
 use std::sync::Arc;
 
@@ -19,14 +17,15 @@ use instance::{Instance, USER};
 use session::Session;
 
 use super::traits::{Import, Traits};
-use super::{Access, Caller, Effort, Engine, Purpose, Schema, SqlError, TableDef};
-use crate::sql::{Dialect, Statement, Tokens, Verb, created};
+use super::{Access, Caller, Effort, Engine, Purpose, Schema, Seat, Series, SqlError, TableDef};
+use crate::sql::{Dialect, Statement, Verb};
 use crate::value::{Database, Row, Table};
 
 pub const TRAITS: Traits = Traits {
     name: "PostgreSQL",
     has_cheap_runs: true,
     answers_at_once: 512,
+    prefers_series: true,
     reversal: None,
     has_loose_types: false,
     allows_own_parent: true,
@@ -53,13 +52,6 @@ pub const TRAITS: Traits = Traits {
 /// With nothing to checkpoint it, the log grows with all that is done, so it measures wear.
 const MOST_LOG_BYTES: f64 = 24e6;
 
-/// How far the log has got, and the tables that are not one page with no rows, as far as is known.
-const MISSHAPEN: &str = "SELECT (pg_current_wal_insert_lsn() - '0/1000000')::float8, NULL, NULL
-    UNION ALL SELECT NULL, oid::regclass::text, format(
-        'SELECT pg_restore_relation_stats(''schemaname'', %L, ''relname'', %L, ''relpages'', 1, ''reltuples'', 0::real)',
-        (SELECT nspname FROM pg_namespace n WHERE n.oid = relnamespace), relname)
-    FROM pg_class WHERE oid >= 16384 AND relkind = 'r' AND (relpages <> 1 OR reltuples <> 0)";
-
 pub struct Postgres {
     /// `None` only while one instance gives way to the next.
     instance: Option<Instance>,
@@ -67,14 +59,18 @@ pub struct Postgres {
     purpose: Purpose,
     effort: Effort,
     settings: Settings,
-    /// The catalog as it was made, if a script could change it.
-    catalog: Table,
+    /// The catalog as it was made, read before the first script that could change it.
+    catalog: Option<Table>,
     /// What the current script has done besides reading and writing rows.
     has_defined: bool,
     has_set: bool,
     /// Procedural code has run, which can leave things that no wiping finds.
     is_tainted: bool,
     log_bytes: f64,
+    /// For each table, the rows that have been put in since it was last clean.
+    dead_rows: Vec<usize>,
+    /// A script that may write has run since the last refill.
+    has_written: bool,
 }
 
 /// The settings that are changed on the way, as they stand in the session.
@@ -85,25 +81,23 @@ struct Settings {
     is_read_only: bool,
 }
 
-fn extensions(schema: &Schema) -> Vec<String> {
-    let name = |sql: &String| created(sql, Dialect::Postgres, "EXTENSION")?.pop();
-    schema.prelude.iter().filter_map(name).map(|name| name.to_lowercase()).collect()
-}
-
 impl Postgres {
-    pub fn open(schema: Arc<Schema>, purpose: Purpose) -> Result<Self, SqlError> {
-        let open = if purpose == Purpose::Private { Instance::fresh } else { Instance::empty };
+    pub fn open(schema: Arc<Schema>, seat: Seat, purpose: Purpose) -> Result<Self, SqlError> {
+        let is_private = matches!(seat, Seat::Private(_));
+        let open = if is_private { Instance::fresh } else { Instance::empty };
         Ok(Self {
-            instance: Some(open(extensions(&schema))?),
+            instance: Some(open(&schema)?),
             schema,
             purpose,
             effort: Effort::default(),
             settings: Settings::default(),
-            catalog: Table::default(),
+            catalog: None,
             has_defined: false,
             has_set: false,
-            is_tainted: purpose == Purpose::Private,
+            is_tainted: is_private,
             log_bytes: 0.0,
+            dead_rows: vec![],
+            has_written: false,
         })
     }
 
@@ -113,6 +107,7 @@ impl Postgres {
 
     /// The session, ready for the program's own writes.
     fn writing(&mut self) -> Result<&mut Session, SqlError> {
+        self.session()?.results.forget();
         self.apply(Settings { is_read_only: false, ..self.settings })?;
         self.session()
     }
@@ -136,15 +131,17 @@ impl Postgres {
         )?;
         let plans = [had.plans_for_few_rows, wanted.plans_for_few_rows];
         switch(plans[0], plans[1], ["RESET seq_page_cost", "SET seq_page_cost = 0"])?;
+        switch(plans[0], plans[1], ["RESET random_page_cost", "SET random_page_cost = 0"])?;
         // Expecting one row, the planner would run a subquery again for each row that it joins.
         switch(plans[0], plans[1], ["RESET enable_nestloop", "SET enable_nestloop = off"])
     }
 
     fn run_script(&mut self, sql: &str, caller: Caller) -> Result<Table, SqlError> {
         let is_read = caller.access == Access::Read;
-        if !self.session()?.in_transaction {
+        if !self.session()?.wire.in_transaction {
             self.apply(Settings { is_read_only: is_read, ..self.settings })?;
         }
+        self.has_written |= !is_read && self.purpose != Purpose::Reading;
         self.is_tainted |= caller.verb == Verb::Extend;
         self.has_defined |= matches!(caller.verb, Verb::Define | Verb::Extend)
             || (!is_read && self.schema.has_code);
@@ -155,14 +152,27 @@ impl Postgres {
         let is_hurried = self.effort.impatient
             && !self.effort.large
             && sql.as_bytes().windows(9).any(|word| word.eq_ignore_ascii_case(b"RECURSIVE"));
+        // Only answers come in crowds, and only on small tables does a plan stay what it was.
+        let may_have_twins =
+            self.purpose == Purpose::Reading && !self.effort.large && !self.effort.impatient;
+        if self.has_defined
+            && !is_read
+            && self.catalog.is_none()
+            && self.purpose != Purpose::Reading
+        {
+            self.catalog = Some(self.read_catalog()?);
+        }
         let session = self.session()?;
         if caller.verb == Verb::Unknown {
-            return session.parse(sql).and_then(|()| Err(SqlError::refused_by_engine()));
+            return session
+                .wire
+                .prepare(String::new(), sql)
+                .and_then(|_| Err(SqlError::refused_by_engine()));
         }
         // There is no timer, but a recursion that runs away soon needs a file for its rows.
         let guard = if is_hurried {
             Some(["SET temp_file_limit = 0", "RESET temp_file_limit"])
-        } else if is_read && session.in_transaction {
+        } else if is_read && session.wire.in_transaction {
             Some(["SAVEPOINT reading; SET TRANSACTION READ ONLY", "ROLLBACK TO reading"])
         } else {
             None
@@ -170,13 +180,19 @@ impl Postgres {
         if let Some([before, _]) = guard {
             session.batch(before)?;
         }
-        let result = if is_fleeting { session.run_once(sql) } else { session.run(sql) };
-        if session.user != USER {
-            session.abandon();
+        let result = if is_fleeting {
+            session.wire.run_once(sql, None)
+        } else if may_have_twins {
+            session.share(sql)
+        } else {
+            session.run(sql)
+        };
+        if session.wire.user != USER {
+            session.wire.is_broken = true;
             return Err(SqlError::out_of_reach());
         }
-        let is_aborted = result.is_err() && session.in_transaction;
-        if let Some([_, after]) = guard.filter(|_| !is_aborted && !session.is_broken()) {
+        let is_aborted = result.is_err() && session.wire.in_transaction;
+        if let Some([_, after]) = guard.filter(|_| !is_aborted && !session.wire.is_broken) {
             session.batch(after)?;
         }
         result
@@ -202,6 +218,11 @@ impl Engine for Postgres {
         if caller.is_own() { self.session()?.run(sql) } else { self.run_script(sql, caller) }
     }
 
+    fn read_all(&mut self, selects: &[String]) -> Option<Vec<Table>> {
+        let steps: Vec<_> = selects.iter().map(|sql| (sql.clone(), None)).collect();
+        self.session().ok()?.run_all(&steps).ok()
+    }
+
     fn define(&mut self, schema: &Schema) -> Result<(), SqlError> {
         let session = self.writing()?;
         for sql in schema.working_definitions() {
@@ -210,47 +231,21 @@ impl Engine for Postgres {
                 SqlError::other(format!("`{first_line}` cannot be imported: {error}"))
             })?;
         }
-        self.restore_settings()?;
-        if self.purpose != Purpose::Reading {
-            self.catalog = self.read_catalog()?;
-        }
-        Ok(())
+        self.catalog = None;
+        self.restore_settings()
     }
 
     fn keeps_catalog(&mut self) -> bool {
-        self.read_catalog().is_ok_and(|it| it == self.catalog)
+        self.catalog.clone().is_none_or(|made| self.read_catalog().is_ok_and(|it| it == made))
     }
 
-    fn clear(&mut self, stale: &mut [bool], is_new: bool) -> Result<(), SqlError> {
-        let schema = self.schema.clone();
-        let is_small = !self.effort.large;
-        let truncates = !is_small || !self.settings.plans_for_few_rows;
-        self.apply(Settings { plans_for_few_rows: is_small, ..self.settings })?;
-        if truncates {
-            stale.fill(true);
-        }
-        let tables = || schema.tables.iter().zip(&*stale).filter(|it| *it.1).map(|it| it.0);
-        let names = tables().map(|it| it.qualified.as_str()).collect::<Vec<_>>().join(", ");
-        let session = self.writing()?;
-        if names.is_empty() || is_new {
-            // There is nothing to remove.
-        } else if truncates {
-            session.batch(&format!("TRUNCATE {names}"))?;
-        } else {
-            for table in tables() {
-                session.run(&format!("DELETE FROM {}", table.own_rows))?;
-            }
-            session.run(&format!(
-                "VACUUM (TRUNCATE false, INDEX_CLEANUP on, PROCESS_TOAST false, SKIP_DATABASE_STATS) {names}"
-            ))?;
-        }
-        let found = session.run(MISSHAPEN)?.rows;
-        for row in found.iter().skip(1).filter(|_| is_small) {
-            session.batch(&format!("VACUUM (SKIP_DATABASE_STATS) {}", row[1]))?;
-            session.batch(&row[2].to_string())?;
-        }
-        self.log_bytes = found.first().and_then(|row| row[0].as_f64()).unwrap_or(0.0);
-        Ok(())
+    fn refill(
+        &mut self,
+        database: &Database,
+        stale: &[bool],
+        is_new: bool,
+    ) -> Result<(), SqlError> {
+        self.swap_rows(database, stale, is_new)
     }
 
     fn insert(
@@ -259,12 +254,8 @@ impl Engine for Postgres {
         columns: &[String],
         rows: &[Row],
     ) -> Result<(), SqlError> {
-        if rows.is_empty() {
-            return Ok(());
-        }
-        let columns = Dialect::Postgres.identifiers(columns);
-        let sql = format!("COPY {} ({columns}) FROM STDIN", table.qualified);
-        self.writing()?.copy(&sql, cells::copy_data(rows).as_bytes())
+        let step = refill::copy(table, columns, rows);
+        self.writing()?.run_all(step.as_slice()).map(drop)
     }
 
     fn insert_what_fits(&mut self, table: &TableDef, rows: &[Row]) -> Result<(), SqlError> {
@@ -276,26 +267,12 @@ impl Engine for Postgres {
             TRAITS.overriding,
             values.join(", ")
         );
-        self.writing()?.run_once(&sql).map(drop)
+        self.writing()?.wire.run_once(&sql, None).map(drop)
     }
 
-    fn finish_filling(&mut self, database: &Database) -> Result<(), SqlError> {
-        let schema = self.schema.clone();
-        let session = self.writing()?;
-        let views =
-            schema.extras.iter().filter_map(|sql| sql.strip_prefix("CREATE MATERIALIZED VIEW "));
-        for definition in views {
-            let tokens = Tokens::new(definition, Dialect::Postgres);
-            session.run(&format!(
-                "REFRESH MATERIALIZED VIEW {}",
-                tokens.source(0..tokens.path(0).1)
-            ))?;
-        }
-        if self.purpose != Purpose::Reading && !schema.sequences.is_empty() {
-            let moves = schema.sequence_moves(database);
-            self.session()?.batch(&format!("{moves} DISCARD SEQUENCES"))?;
-        }
-        Ok(())
+    /// The tables that a load is to write are refilled whatever they hold.
+    fn adopts(&mut self, _: &Database, _: &Database) -> bool {
+        self.has_written
     }
 
     fn enforce(&mut self, on: bool) -> Result<(), SqlError> {
@@ -303,7 +280,7 @@ impl Engine for Postgres {
     }
 
     fn in_transaction(&self, _: Caller) -> bool {
-        self.instance.as_ref().is_some_and(|it| it.session.in_transaction)
+        self.instance.as_ref().is_some_and(|it| it.session.wire.in_transaction)
     }
 
     fn hang_up(&mut self, caller: Caller, _: bool) -> Result<(), SqlError> {
@@ -311,10 +288,10 @@ impl Engine for Postgres {
         let has_set = std::mem::take(&mut self.has_set);
         let has_sequences = !self.schema.sequences.is_empty();
         let session = self.session()?;
-        if session.is_broken() {
+        if session.wire.is_broken {
             return Ok(());
         }
-        if session.in_transaction {
+        if session.wire.in_transaction {
             session.batch("ROLLBACK")?;
         }
         if caller.access != Access::Read {
@@ -333,8 +310,10 @@ impl Engine for Postgres {
     }
 
     fn is_worn(&self, is_refilling: bool) -> bool {
-        (is_refilling && self.log_bytes > MOST_LOG_BYTES)
-            || self.instance.as_ref().is_none_or(|it| it.session.is_worn())
+        let Some(Instance { session, .. }) = &self.instance else { return true };
+        // When an instance wears out depends on its past, so a series is not interrupted for that.
+        let is_old = session.wire.is_worn() || (is_refilling && self.log_bytes > MOST_LOG_BYTES);
+        session.wire.is_broken || (is_old && self.effort.series != Series::Later)
     }
 
     fn reset(&mut self) -> Result<(), SqlError> {
@@ -342,7 +321,7 @@ impl Engine for Postgres {
         self.settings = Settings::default();
         if is_worn || self.instance.as_mut().is_none_or(|it| it.wipe().is_err()) {
             self.instance = None;
-            self.instance = Some(Instance::fresh(extensions(&self.schema))?);
+            self.instance = Some(Instance::fresh(&self.schema)?);
             self.log_bytes = 0.0;
         }
         Ok(())
@@ -354,10 +333,7 @@ impl Engine for Postgres {
 
     fn import(&mut self, statement: &Statement, data: Option<&str>) -> Result<(), SqlError> {
         self.is_tainted |= statement.sql.get(..2).is_some_and(|it| it.eq_ignore_ascii_case("DO"));
-        match data {
-            Some(data) => self.session()?.copy(&statement.sql, data.as_bytes()),
-            None => self.session()?.run_once(&statement.sql).map(drop),
-        }
+        self.session()?.wire.run_once(&statement.sql, data).map(drop)
     }
 
     fn describe(&mut self, _: &[Statement]) -> Result<Schema, SqlError> {
@@ -367,6 +343,7 @@ impl Engine for Postgres {
 
 impl Drop for Postgres {
     fn drop(&mut self) {
+        self.effort = Effort::default();
         let is_reusable = !self.is_tainted && !self.is_worn(true);
         if let Some(instance) = self.instance.take().filter(|_| is_reusable) {
             instance.keep_as_spare();

@@ -12,17 +12,18 @@ use rusqlite::{Connection, ErrorCode, ffi};
 
 use super::traits::{Import, Traits};
 use super::{
-    AUTHOR, Access, Caller, Collector, Effort, Engine, ErrorKind, OWN, Purpose, Scan, Schema,
+    AUTHOR, Access, Caller, Collector, Effort, Engine, ErrorKind, OWN, Purpose, Scan, Schema, Seat,
     SqlError, TableDef,
 };
 use crate::limits::RESULT_BYTES;
 use crate::sql::{Dialect, Statement};
-use crate::value::{Row, Table, Value};
+use crate::value::{Database, Row, Table, Value};
 
 pub const TRAITS: Traits = Traits {
     name: "SQLite",
     has_cheap_runs: true,
     answers_at_once: 512,
+    prefers_series: false,
     reversal: Some("PRAGMA reverse_unordered_selects = ON"),
     has_loose_types: true,
     allows_own_parent: true,
@@ -71,14 +72,14 @@ pub struct Sqlite {
     connection: Connection,
     schema: Arc<Schema>,
     purpose: Purpose,
-    scan: Scan,
+    seat: Seat,
     effort: Effort,
     level: Arc<AtomicU8>,
     ticks_left: Arc<AtomicU32>,
 }
 
 impl Sqlite {
-    pub fn open(schema: Arc<Schema>, scan: Scan, purpose: Purpose) -> Result<Self, SqlError> {
+    pub fn open(schema: Arc<Schema>, seat: Seat, purpose: Purpose) -> Result<Self, SqlError> {
         static CONFIGURED: std::sync::Once = std::sync::Once::new();
         // SAFETY: this option takes one int. If SQLite is already running the call is just refused.
         // Counting memory takes a lock on every allocation, and the process has its own limit.
@@ -89,7 +90,11 @@ impl Sqlite {
         let mut connection = Connection::open_in_memory()?;
         connection.set_prepared_statement_cache_capacity(PREPARED_STATEMENTS);
         connection.pragma_update(None, "temp_store", "memory")?;
-        connection.pragma_update(None, "reverse_unordered_selects", scan == Scan::Reversed)?;
+        connection.pragma_update(
+            None,
+            "reverse_unordered_selects",
+            seat == Seat::Shared(Scan::Reversed),
+        )?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DEFENSIVE, true)?;
         connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
         connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, RESULT_BYTES as i32)?;
@@ -107,7 +112,7 @@ impl Sqlite {
         }))?;
         connection
             .progress_handler(STEPS_PER_TICK, Some(move || ticks.fetch_sub(1, Relaxed) == 0))?;
-        Ok(Self { connection, schema, purpose, scan, effort: Effort::default(), level, ticks_left })
+        Ok(Self { connection, schema, purpose, seat, effort: Effort::default(), level, ticks_left })
     }
 
     fn act_for(&self, caller: Caller) {
@@ -160,16 +165,18 @@ impl Engine for Sqlite {
         Ok(result.table)
     }
 
-    fn clear(&mut self, stale: &mut [bool], _: bool) -> Result<(), SqlError> {
+    fn refill(&mut self, database: &Database, stale: &[bool], _: bool) -> Result<(), SqlError> {
         let schema = self.schema.clone();
         // AUTOINCREMENT remembers rows that are gone.
         let counts = |table: &TableDef| table.sql.to_uppercase().contains("AUTOINCREMENT");
-        if self.purpose != Purpose::Reading && schema.tables.iter().any(counts) {
+        let forgets = self.purpose != Purpose::Reading && schema.tables.iter().any(counts);
+        if forgets {
             self.run("DELETE FROM sqlite_sequence", OWN)?;
-            stale.fill(true);
         }
-        for (table, _) in schema.tables.iter().zip(stale).filter(|(_, is_stale)| **is_stale) {
+        for (at, table) in schema.tables.iter().enumerate().filter(|(at, _)| forgets || stale[*at])
+        {
             self.run(&format!("DELETE FROM {}", table.own_rows), OWN)?;
+            self.insert(table, &table.column_names(), &database.0[at])?;
         }
         Ok(())
     }
@@ -232,7 +239,7 @@ impl Engine for Sqlite {
     fn reset(&mut self) -> Result<(), SqlError> {
         *self = Self {
             effort: self.effort,
-            ..Self::open(self.schema.clone(), self.scan, self.purpose)?
+            ..Self::open(self.schema.clone(), self.seat, self.purpose.clone())?
         };
         Ok(())
     }
