@@ -28,7 +28,7 @@ build: $(DUCKDB)
 test: $(DUCKDB)
 	cargo test $(FLAGS) $(ARGS)
 
-# Needs psql and a server: PGHOST, PGPORT and PGUSER say where.
+# Needs psql, pg_dump and a server, all of version 18: PGHOST, PGPORT and PGUSER say where.
 test-postgres: $(DUCKDB)
 	cargo test $(FLAGS) --test suite -- --ignored $(ARGS)
 

@@ -20,7 +20,7 @@ use sqldrill::generate::mutants;
 use sqldrill::lesson::{Course, Lab};
 use support::{ENGINES, Place, answer_line, written_answers};
 
-/// A query and a load on each engine.
+/// A query and a load on SQLite and on PostgreSQL.
 const LABS: [&str; 4] = ["find-stale", "dedupe-staging", "guarded-upsert", "load-scd2-versions"];
 const SIZE: (u16, u16) = (200, 50);
 
@@ -106,10 +106,9 @@ fn typing() {
     let mut terminal = Terminal::open(&place, "dedupe-staging", SIZE);
     terminal.wait_for("not null");
     terminal.press(F6, "Verdict");
-    let lines =
-        "  AND range <> -1 AND 'some text' <> 'other text' -- and a comment\n".repeat(2_000);
+    let lines = "  AND n <> -1 AND 'some text' <> 'other text' -- and a comment\n".repeat(2_000);
     terminal.replace_text(&format!(
-        "SELECT range, 'row ' || range, range / 7.0 FROM range(100000) WHERE true\n{lines}-- "
+        "SELECT n, 'row ' || n, n / 7.0 FROM generate_series(1, 100000) n WHERE true\n{lines}-- "
     ));
     report("run giving 100,000 rows", [timed(|| terminal.press(F5, "100000 rows"))]);
     let key = |count: usize| timed(|| terminal.press("z", &format!("-- {}", "z".repeat(count))));

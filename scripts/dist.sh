@@ -19,6 +19,9 @@ if [ -n "${DUCKDB_LIB_DIR:-}" ]; then
     cp "$DUCKDB_LIB_DIR"/libduckdb.* "$stage/lib/sqldrill"
     [ ! -f "$DUCKDB_LIB_DIR/LICENSE" ] || cp "$DUCKDB_LIB_DIR/LICENSE" "$stage/lib/sqldrill/LICENSE-duckdb"
 fi
+# The embedded PostgreSQL's licences come with its crate.
+manifest=$(cargo metadata --locked --format-version 1 | tr ',' '\n' | grep '"manifest_path":.*liboliphaunt-wasix-portable' | cut -d '"' -f 4)
+cp -R "$(dirname "$manifest")/THIRD_PARTY_LICENSES" "$stage"
 tar -czf "dist/$name.tar.gz" -C target/dist "$name"
 
 # maturin reads the binary's symbols to choose the wheel's platform tag, and puts into the wheel any

@@ -48,8 +48,12 @@ pub fn import(script: &str, dialect: Dialect) -> Result<Importer, SqlError> {
             return Err(SqlError::dataset_reaches_out().within(offset));
         }
         let sql = respelled(&tokens).unwrap_or_else(|| statement.sql.clone());
-        match importer.run(Statement { sql, ..statement }, data.map(|rows| &script[rows])) {
+        match importer.run(Statement { sql, ..statement }, data.clone().map(|rows| &script[rows])) {
             Err(error) if only_drops && error.is_about_nothing() => {}
+            Err(error) if let Some((row, rows)) = error.row.zip(data) => {
+                let before = script[rows.clone()].split_inclusive('\n').take(row.saturating_sub(1));
+                return Err(error.within(rows.start + before.map(str::len).sum::<usize>()));
+            }
             result => result.map_err(|error| error.within(offset))?,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::engine::{Link, Schema};
+use crate::engine::{Link, Schema, TableDef};
 use crate::value::{Database, Row, key_text};
 
 impl Schema {
@@ -36,7 +36,11 @@ impl Schema {
     /// SQL that fills the empty schema, one row a statement, parents first.
     pub fn inserts(&self, database: &Database) -> String {
         let links = self.links();
-        let mut sql = String::new();
+        let is_zoned = |(table, rows): (&TableDef, &Vec<Row>)| {
+            !rows.is_empty() && table.columns.iter().any(|it| it.base.starts_with("timestamptz"))
+        };
+        let has_zones = self.tables.iter().zip(&database.0).any(is_zoned);
+        let mut sql = String::from(if has_zones { "SET TIME ZONE 'UTC';\n" } else { "" });
         for (at, table) in self.tables.iter().enumerate() {
             let numbers_itself = table.sql.contains("ALWAYS AS IDENTITY");
             let head = format!(

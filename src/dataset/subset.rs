@@ -51,7 +51,18 @@ impl Schema {
 
     pub fn tables_named_in(&self, sql: &str) -> Vec<usize> {
         let tokens = Tokens::new(sql, self.dialect);
-        (0..self.tables.len()).filter(|&at| self.tables[at].is_named_in(&tokens)).collect()
+        // Where two namespaces have a table of one name, a qualifier says which is meant.
+        let meant = |at: usize| {
+            let start = if tokens.follows(at, ".") { at.saturating_sub(2) } else { at };
+            self.table_at(&tokens, start)
+                .filter(|(_, last)| *last == at)
+                .map(|(table, _)| &table.name)
+        };
+        let is_named = |table: &TableDef| {
+            let mut places = tokens.all().filter(|&at| tokens.is_name(at, &table.bare_name));
+            places.any(|at| meant(at).is_none_or(|name| *name == table.name))
+        };
+        (0..self.tables.len()).filter(|&at| is_named(&self.tables[at])).collect()
     }
 
     /// Whether this schema has every table of `whole` that some SQL names.

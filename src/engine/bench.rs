@@ -52,7 +52,8 @@ impl Bench {
     ) -> Result<(), SqlError> {
         self.engine.set_effort(effort);
         let starts_over = self.is_large != effort.large
-            || (self.series != effort.series && effort.series != Series::Later);
+            || (self.series != effort.series && effort.series != Series::Later)
+            || (self.counters_moved && effort.series == Series::First);
         let is_ready =
             !self.written && !starts_over && !self.counters_moved && self.resident == *database;
 

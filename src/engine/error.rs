@@ -18,6 +18,8 @@ pub struct SqlError {
     pub offset: Option<usize>,
     /// The standard five-character code, from an engine that gives one.
     pub sqlstate: Option<String>,
+    /// The line of a COPY's rows that it is about, from 1.
+    pub row: Option<usize>,
 }
 
 impl SqlError {
@@ -29,6 +31,7 @@ impl SqlError {
             message: message[..message.floor_char_boundary(1_000)].to_owned(),
             offset: None,
             sqlstate: None,
+            row: None,
         }
     }
 

@@ -44,7 +44,10 @@ struct Candidate {
 
 impl Grader {
     pub fn new(suite: Suite) -> Result<Self, SqlError> {
-        Ok(Self { judge: Judge::new(suite.spec.clone())?, suite })
+        let mut judge = Judge::new(suite.spec.clone())?;
+        // An engine that cannot start must fail here, and not in some answer's name.
+        judge.sandbox.stage(&Database::empty(suite.spec.schema.tables.len()), Scan::Forward)?;
+        Ok(Self { judge, suite })
     }
 
     pub(super) fn with_judge(suite: Suite, judge: Judge) -> Self {

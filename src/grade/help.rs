@@ -134,12 +134,7 @@ fn advice(
     {
         return Some((advice.to_string(), None));
     }
-    if lower.contains("[]")
-        && !lower.contains("does not exist")
-        && tokens.mentions("generate_series")
-    {
-        return Some(("In a select list, DuckDB's generate_series gives a list. Put it in FROM, or wrap it in unnest().".into(), None));
-    }
+
     if let Some(name) =
         message.strip_prefix("no such column: ").or(message.strip_prefix("no such table: "))
     {

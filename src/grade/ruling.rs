@@ -37,8 +37,8 @@ impl<'a> Ruling<'a> {
             LabKind::Query => script.query_steps().collect(),
             LabKind::Load => script.statements.iter().collect(),
         };
-        let statements: Vec<_> =
-            graded.into_iter().map(|it| Tokens::new(&it.sql, spec.schema.dialect)).collect();
+        let texts = graded.into_iter().flat_map(|it| it.texts(spec.schema.dialect));
+        let statements: Vec<_> = texts.map(|sql| Tokens::new(sql, spec.schema.dialect)).collect();
         let uses =
             |construct: &str| statements.iter().any(|tokens| technique::uses(tokens, construct));
         let mut findings = Vec::from_iter(
@@ -132,8 +132,7 @@ impl<'a> Ruling<'a> {
             |table: &&TableDef| !spec.rules.writes.iter().any(|it| it.table == table.name);
         let sources: Vec<_> = spec.schema.tables.iter().filter(is_source).collect();
         let has_other_ways = spec.schema.has_code
-            || spec.schema.extras.iter().any(|sql| created(sql, dialect, "VIEW TRIGGER").is_some())
-            || self.script.needs_own_instance();
+            || spec.schema.extras.iter().any(|sql| created(sql, dialect, "VIEW TRIGGER").is_some());
         let reads_nothing = !sources.is_empty()
             && !has_other_ways
             && !sources.iter().any(|table| self.statements.iter().any(|it| table.is_named_in(it)));

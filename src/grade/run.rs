@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::diff::align;
 use super::help::error_findings;
 use super::targets::default_key;
-use super::{Finding, RowPair};
+use super::{Account, Finding, Meter, RowPair};
 use crate::dataset::LoadedDataset;
 use crate::engine::{Access, Purpose, Sandbox, Scan, Script, SqlError};
 use crate::lesson::Target;
@@ -135,16 +135,21 @@ impl Runner {
         self.sandbox.stage(&self.loaded.visible, Scan::Forward)
     }
 
-    pub fn run(&mut self, request: &RunRequest) -> RunOutput {
+    pub fn run(&mut self, request: &RunRequest, meter: Meter) -> RunOutput {
         let mut output = RunOutput::default();
-        if let Err(error) = self.try_run(request, &mut output) {
+        if let Err(error) = self.try_run(request, &mut output, meter) {
             output.error = error_findings(&error, &request.sql, &self.loaded.schema).pop();
         }
         self.sandbox.end_private();
         output
     }
 
-    fn try_run(&mut self, request: &RunRequest, output: &mut RunOutput) -> Result<(), SqlError> {
+    fn try_run(
+        &mut self,
+        request: &RunRequest,
+        output: &mut RunOutput,
+        meter: Meter,
+    ) -> Result<(), SqlError> {
         let schema = &self.loaded.schema;
         let script = Script::admit(&request.sql, schema, request.access)?;
         let (before, scan) = request
@@ -159,6 +164,7 @@ impl Runner {
         let mut session = if earlier.is_empty() { script.clone() } else { session? };
         session.shows_plan |= request.plan;
         self.sandbox.stage_for(&session, before, scan)?;
+        meter(Account::Grading(0));
         let skipped = session.statements.len() - script.statements.len();
 
         let started = Instant::now();

@@ -157,10 +157,14 @@ impl From<&Counterexample> for Example {
 impl Sheet {
     pub fn new(name: &str, table: &Table) -> Self {
         let rows = table.rows.iter().map(|row| row.iter().map(Value::to_json).collect()).collect();
+        // On PostgreSQL, the decimals of one column may differ in length.
         let scale = |at: usize| {
-            table.rows.iter().find_map(|row| {
-                if let Value::Decimal(_, scale) = row[at] { Some(scale) } else { None }
-            })
+            let digits = table.rows.iter().map(|row| match row[at] {
+                Value::Decimal(_, scale) => Some(scale),
+                Value::LongDecimal(_) => None,
+                _ => Some(0),
+            });
+            digits.collect::<Option<Vec<_>>>()?.into_iter().max()
         };
         let mut scales: Vec<_> =
             (0..table.columns.len()).map(|at| scale(at).unwrap_or(0)).collect();

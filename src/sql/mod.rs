@@ -17,7 +17,7 @@ pub use lexer::{KEYWORDS, Token, TokenKind, is_keyword, lex};
 pub use script::{Statement, Verb, created, object_word, split, views_named};
 pub use tokens::{Span, Tokens};
 
-/// An engine, by the name that a lesson gives it. What sets each apart is asked of `engine`.
+/// The database that SQL is written for and runs on.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
 )]

@@ -1,6 +1,6 @@
 //! Splitting a script into statements, and saying what each sets out to do.
 
-use super::{Dialect, Span, Tokens};
+use super::{Dialect, Span, Tokens, lex};
 
 /// What a statement's opening words say. Each engine checks for itself as well.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +31,19 @@ pub struct Statement {
     /// Where `sql` starts in the script, in bytes.
     pub offset: usize,
     pub verb: Verb,
+}
+
+impl Statement {
+    /// Its SQL, and the code between its dollar quotes if it is procedural.
+    pub fn texts(&self, dialect: Dialect) -> impl Iterator<Item = &str> {
+        let tokens = lex(&self.sql, dialect).filter(|_| self.verb == Verb::Extend);
+        let bodies = tokens.filter_map(|token| {
+            let (tag, rest) =
+                self.sql[token.start..token.end].strip_prefix('$')?.split_once('$')?;
+            rest.strip_suffix(&format!("${tag}$"))
+        });
+        [self.sql.as_str()].into_iter().chain(bodies)
+    }
 }
 
 /// The statements of a script. Empty and comment-only ones do not count.

@@ -116,11 +116,16 @@ impl<'a> Tokens<'a> {
         }
     }
 
-    pub fn mentions(&self, name: &str) -> bool {
-        self.all().any(|at| match self.kind(at) {
+    /// Whether the token is this name, with or without quotes.
+    pub fn is_name(&self, at: usize, name: &str) -> bool {
+        match self.kind(at) {
             Some(TokenKind::QuotedName) => self.unquoted(at).eq_ignore_ascii_case(name),
             _ => self.is(at, name),
-        })
+        }
+    }
+
+    pub fn mentions(&self, name: &str) -> bool {
+        self.all().any(|at| self.is_name(at, name))
     }
 
     /// The parts of the dotted name that starts at `at`, and the index just past it.
@@ -137,7 +142,7 @@ impl<'a> Tokens<'a> {
     /// Whether these parts of a name come one after the other, with dots between.
     pub fn mentions_path(&self, path: &[String]) -> bool {
         let is_part = |at, step: usize| {
-            self.name(at + 2 * step).is_some_and(|name| name == path[step].to_lowercase())
+            self.is_name(at + 2 * step, &path[step])
                 && (step == 0 || self.is(at + 2 * step - 1, "."))
         };
         self.all().any(|at| (0..path.len()).all(|step| is_part(at, step)))

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::protocol::{Encoded, Job, Limits, Reply, frame};
 use super::watchdog::Watchdog;
 use crate::dataset::LoadedDataset;
-use crate::grade::{self, Account, Grader, Runner};
+use crate::grade::{self, Grader, Runner};
 use crate::platform;
 
 /// Memory set aside for each byte of a suite or dataset: its rows decoded, and again in the engine.
@@ -46,8 +46,13 @@ pub fn serve() -> Result<()> {
             (worker.engine_bytes() + MEMORY_PER_BYTE * worker.held_bytes + 3 * bytes.len()) as u64,
         ));
         drop(bytes);
+        let is_inspection = matches!(job, Job::Inspect { .. });
         let reply = watchdog.watch(limits, || worker.handle(job, &watchdog));
         send(&reply.unwrap_or_else(|error| Reply::Failed(error.to_string())))?;
+        // While the tables are being looked at. If it fails, so does the first run, and says why.
+        if is_inspection && let Held::Runner(runner) = &mut worker.held {
+            let _ = runner.warm_up();
+        }
     }
     platform::exit_now()
 }
@@ -101,9 +106,7 @@ impl Worker {
                 Reply::Ready
             }
             (Job::Run(request), Held::Runner(runner)) => {
-                runner.warm_up()?;
-                watchdog.charge(Account::Grading(0));
-                Reply::Ran(Box::new(runner.run(&request)))
+                Reply::Ran(Box::new(runner.run(&request, &|account| watchdog.charge(account))))
             }
             (Job::Grade(answers), Held::Grader(grader)) => {
                 Reply::Graded(grader.grade(&answers, &|account| watchdog.charge(account)))

@@ -27,10 +27,9 @@ fn every_lab_is_sound_strong_and_fair() {
         )
         .ok()
         .lines();
-    let wrong = answers
-        .iter()
-        .zip(&results)
-        .filter(|((_, is_right, _), result)| (result["verdict"] == "pass") != *is_right);
+    let wrong = answers.iter().zip(&results).filter(|((_, is_right, _), result)| {
+        result["verdict"] != if *is_right { "pass" } else { "fail" }
+    });
     let wrong: Vec<_> = wrong
         .map(|((lab, _, sql), result)| {
             format!("{lab} {}: {}", sql.lines().next().unwrap(), result["findings"][0])

@@ -80,7 +80,7 @@ ALTER TABLE ONLY public.t ALTER COLUMN id SET DEFAULT nextval('public.t_id_seq':
 COPY public.t (id, v, p) FROM stdin;\n1\ta\\tb\t5\n2\t\\N\t5\n\\.\nCOPY public.p (id) FROM stdin;\n5\n\\.
 ALTER TABLE ONLY public.p ADD CONSTRAINT p_pkey PRIMARY KEY (id);\nCREATE INDEX by_v ON public.t USING btree (v);
 ALTER TABLE ONLY public.t ADD CONSTRAINT t_p FOREIGN KEY (p) REFERENCES public.p(id) ON DELETE CASCADE;\n";
-    for (engine, dump) in [("sqlite", sqlite), ("duckdb", postgres)] {
+    for (engine, dump) in [("sqlite", sqlite), ("duckdb", postgres), ("postgres", postgres)] {
         let place = Place::with_lab(engine, "schema: dump.sql", "solution: SELECT v FROM t");
         place.write("dump.sql", dump);
         assert_eq!(rows(&place).json()["rows"].to_string(), r#"[[1,"a\tb",5],[2,null,5]]"#);

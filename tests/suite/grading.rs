@@ -113,8 +113,8 @@ fn postgres_refuses_to_touch_a_row_twice() {
     };
     let merge = "MERGE INTO t USING s ON s.id = t.id WHEN MATCHED THEN UPDATE SET seen = true; INSERT INTO t SELECT DISTINCT id, true FROM s ON CONFLICT DO NOTHING";
     let lab = format!("kind: load, writes: t, solution: '{}'", upsert("DISTINCT id"));
-    Place::with_lab("duckdb", &format!("dialect: postgres, {data}"), &lab)
-        .expect("lab", &[("fail:duplicate_key", &upsert("id")), ("fail:duplicate_key", merge)]);
+    Place::with_lab("postgres", data, &lab)
+        .expect("lab", &[("fail:duplicate_key", &upsert("id")), ("fail:not_idempotent", merge)]);
     Place::with_lab("duckdb", data, &lab).expect("lab", &[("pass", &upsert("id"))]);
 }
 

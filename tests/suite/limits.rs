@@ -160,3 +160,22 @@ fn json_line_length() {
         ["pass", "limit", "pass"]
     );
 }
+
+#[test]
+fn postgresql_s_stack_and_temporary_files() {
+    let place =
+        Place::with_lab("postgres", "schema: 'CREATE TABLE t (a int)'", "solution: TABLE t");
+    let code = |sql: String| place.run_sql(&sql)["error"]["code"].clone();
+    let sum = |terms| format!("SELECT 1{}", " + 1".repeat(terms));
+    let spill = |bytes: usize| {
+        format!(
+            "WITH b AS MATERIALIZED (SELECT repeat('x', 1000 + i % 2) AS z FROM generate_series(1, {}) i) SELECT count(z) FROM b",
+            bytes / 1_000
+        )
+    };
+    assert!(code(sum(1_000)).is_null() && code(spill(TEMPORARY_FILE_BYTES * 9 / 10)).is_null());
+    assert_eq!(
+        [code(sum(30_000)), code(spill(TEMPORARY_FILE_BYTES * 11 / 10))],
+        ["limit", "limit"]
+    );
+}

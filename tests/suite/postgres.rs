@@ -1,221 +1,228 @@
-//! What the lessons teach as PostgreSQL gives the same rows on PostgreSQL. `make test-postgres`.
+//! What only the embedded PostgreSQL has: schemas, rich types, procedural code, and dumps.
 
-use std::sync::{Arc, Mutex};
+use serde_json::json;
 
-use sqldrill::dataset::LoadedDataset;
-use sqldrill::engine::{Access, Scan};
-use sqldrill::grade::{RunRequest, Runner, build};
-use sqldrill::lesson::{Case, Course, Lab, RowSource, Rows, Snippet, Spot, sheet};
-use sqldrill::sql::{Dialect, Tokens, Verb, split};
-use sqldrill::value::{Database, Value, same_rows};
+use crate::support::*;
 
-use crate::dialect::{SPELLINGS, TABLE};
-use crate::support::Place;
-
-/// A psql script that writes each result to a numbered file.
-struct Session {
-    script: String,
-    outputs: usize,
-    place: Place,
+fn lab(schema: &str, lab: &str) -> Place {
+    let place = Place::with_lab("postgres", "schema: s.sql", lab);
+    place.write("s.sql", schema);
+    place
 }
 
-impl Session {
-    fn new() -> Self {
-        Self {
-            script: "SET client_min_messages = error; SET TimeZone = 'UTC';\n".into(),
-            outputs: 0,
-            place: Place::new(),
-        }
-    }
-
-    fn start(&mut self, schema: &sqldrill::engine::Schema, database: &Database) {
-        // Each thread has a schema of its own.
-        let own = format!("\"sqldrill {:?}\"", std::thread::current().id());
-        self.script += &format!("DISCARD TEMP; DROP SCHEMA IF EXISTS {own} CASCADE;\n");
-        self.script += &format!("CREATE SCHEMA {own}; SET search_path = {own};\n");
-        self.script += &format!("BEGIN;\n{}COMMIT;\n", schema.script(database));
-        for (table, column) in
-            schema.tables.iter().flat_map(|table| table.columns.iter().map(move |it| (table, it)))
-        {
-            if let Some(sequence) = column
-                .default
-                .as_ref()
-                .and_then(|it| it.split('\'').nth(1).filter(|_| it.contains("nextval")))
-            {
-                self.script += &format!(
-                    "SELECT setval('{sequence}', greatest(1, max({}))) FROM {};\n",
-                    column.name, table.name
-                );
-            }
-        }
-    }
-
-    fn capture(&mut self, query: &str) -> usize {
-        self.outputs += 1;
-        self.script += &format!(
-            "\\o {}.csv\nCOPY ({query}\n) TO STDOUT (FORMAT csv, HEADER, NULL 'NULL', FORCE_QUOTE *);\n\\o\n",
-            self.outputs
-        );
-        self.outputs
-    }
-
-    fn run(&self, what: &str) {
-        self.place.write("script.sql", &self.script);
-        let mut psql = std::process::Command::new("psql");
-        let output = psql
-            .args(["-X", "-q", "-v", "ON_ERROR_STOP=1", "-f", "script.sql"])
-            .current_dir(self.place.path(""))
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "{what}: {}", String::from_utf8_lossy(&output.stderr));
-    }
-
-    fn csv(&self, output: usize) -> Snippet {
-        Snippet { text: self.place.read(&format!("{output}.csv")), at: Spot::default() }
-    }
+fn course(lab_fields: &str) -> Place {
+    lab(include_str!("../fixtures/course.sql"), lab_fields)
 }
 
-fn source(table: &str, csv: Snippet) -> RowSource {
-    RowSource { table: table.to_owned(), rows: Rows::Csv(csv), at: Spot::default() }
+#[test]
+fn it_takes_what_postgresql_takes_and_nothing_else() {
+    let results = lab(
+        "CREATE TABLE t (id int PRIMARY KEY, name varchar(3) NOT NULL);",
+        "solution: SELECT id FROM t",
+    )
+    .expect(
+        "lab",
+        &[
+            (
+                "pass",
+                "SELECT id FROM t WHERE name LIKE ANY (ARRAY['%']) AND initcap(name) IS NOT NULL",
+            ),
+            ("pass", "SELECT id FROM t WHERE substr(name, 1, 3) = name AND 7 / 2 = 3"),
+            ("pass", "SET search_path = public; SELECT id FROM public.t"),
+            ("error:sql_error", "SELECT id FROM t QUALIFY row_number() OVER () > 0"),
+            ("error:sql_error", "SELECT t.ide FROM t"),
+            ("error:sql_error", "SELECT id FROM t WHERE '{1'::int[] IS NULL"),
+        ],
+    );
+    assert_has(message(&results[3], "sql_error"), "PostgreSQL has no QUALIFY");
+    assert_has(
+        message(&results[4], "sql_error"),
+        "Perhaps you meant to reference the column \"t.id\"",
+    );
+    assert_has(message(&results[5], "sql_error"), "Unexpected end of input");
 }
 
-/// PostgreSQL's output on every trial becomes a pinned case, which the solution then has to meet.
-fn check_lab(lab: &Arc<Lab>) {
-    let suite = build(&Lab { mistakes: vec![], ..Lab::clone(lab) }, 1).0.unwrap().suite;
-    let schema = &suite.spec.schema;
-    let solution = &lab.solution.as_ref().unwrap().text;
-    let trials: Vec<_> = suite.trials.iter().filter(|trial| trial.scan == Scan::Forward).collect();
-    let mut session = Session::new();
-    let mut captured = Vec::new();
-    for trial in &trials {
-        session.start(schema, &trial.database);
-        captured.push(if lab.rules.writes.is_empty() {
-            vec![(
-                String::new(),
-                session.capture(&split(solution, Dialect::DuckDb).pop().unwrap().sql),
-            )]
-        } else {
-            session.script += &format!("{solution}\n;DISCARD TEMP;\n")
-                .repeat(if lab.rules.replay { 2 } else { 1 });
-            lab.rules
-                .writes
-                .iter()
-                .map(|it| (it.table.clone(), session.capture(&format!("TABLE {}", it.table))))
-                .collect()
-        });
-    }
-    session.run(&lab.id);
-    let case = |(trial, outputs): (&&sqldrill::grade::Trial, Vec<(String, usize)>)| {
-        let tables = schema.tables.iter().zip(&trial.database.0);
-        let rows = tables.map(|(table, rows)| {
-            source(
-                &table.name,
-                Snippet { text: table.with_rows(rows).to_csv(str::to_owned), at: Spot::default() },
-            )
-        });
-        let expected =
-            outputs.into_iter().map(|(table, output)| source(&table, session.csv(output)));
-        Case {
-            name: "PostgreSQL".into(),
-            hidden: true,
-            rows: rows.collect(),
-            expected: expected.collect(),
-            at: Spot::default(),
-        }
-    };
-    let cases = trials.iter().zip(captured).map(case).collect();
-    let (_, audit) = build(&Lab { cases, generate: false, mistakes: vec![], ..Lab::clone(lab) }, 1);
-    assert!(
-        trials.len() > 5 && audit.fatal.is_empty(),
-        "{} differs on PostgreSQL: {:#?}",
-        lab.id,
-        audit.fatal.first()
+#[test]
+fn a_load_may_use_all_that_a_real_one_does() {
+    let schema = "CREATE TABLE s (id int NOT NULL); CREATE TABLE t (k serial PRIMARY KEY, id int NOT NULL UNIQUE);";
+    let add = "INSERT INTO t (id) SELECT DISTINCT id FROM s ON CONFLICT DO NOTHING";
+    let fields = format!(
+        "kind: load, atomic: true, requires: [ON CONFLICT], writes: {{t: {{key: id, surrogate: k}}}}, solution: '{add}'"
+    );
+    let results = lab(schema, &fields).expect("lab", &[
+        ("pass", &format!("WITH i AS ({add} RETURNING xmax = 0) SELECT count(*) FROM i")),
+        ("pass", &format!("BEGIN; SAVEPOINT a; DELETE FROM t; ROLLBACK TO a; {add}; COMMIT")),
+        ("pass", &format!("BEGIN; SET LOCAL lock_timeout = '1s'; LOCK t; {add}; COMMIT; ANALYZE t")),
+        ("pass", &format!("SELECT * INTO TEMP x FROM s; {}", add.replace("FROM s", "FROM x"))),
+        ("pass", &format!("DO $$ BEGIN {add}; RAISE NOTICE 'done'; EXCEPTION WHEN OTHERS THEN RAISE; END $$")),
+        ("pass", &format!("CREATE OR REPLACE PROCEDURE p() LANGUAGE sql AS $$ {add} $$; CALL p()")),
+        ("fail:duplicate_key", "INSERT INTO t (id) SELECT id FROM s ON CONFLICT (id) DO UPDATE SET id = t.id"),
+        ("error:sql_error", "DO $$ BEGIN\n  PERFORM 1;\n  PERFORM 1 / 0;\nEND $$"),
+    ]);
+    assert_eq!(results[6]["counterexample"]["rows"], 2);
+    assert_eq!(results[7]["findings"][0]["line"], 3);
+}
+
+#[test]
+fn equal_intervals_and_padded_text_are_equal() {
+    let schema = "CREATE TABLE t (c char(8) NOT NULL, a timestamp NOT NULL, b timestamp NOT NULL);";
+    lab(schema, "solution: 'SELECT c, b - a AS d FROM t'").expect(
+        "lab",
+        &[
+            (
+                "pass",
+                "SELECT c::text AS c, make_interval(secs => extract(epoch FROM b - a)) AS d FROM t",
+            ),
+            ("fail", "SELECT c, a - b AS d FROM t"),
+        ],
     );
 }
 
 #[test]
-#[ignore = "needs a PostgreSQL server"]
-fn the_dialect_s_expected_rows_are_postgresql_s() {
-    for (sql, wanted) in SPELLINGS {
-        let setup = format!("SET search_path = pg_temp; {TABLE}");
-        let mut psql = std::process::Command::new("psql");
-        psql.args(["-XAtq", "-P", "null=NULL", "-c", &setup, "-c", sql]);
-        let output = psql.output().unwrap();
-        let rows = String::from_utf8_lossy(&output.stdout).trim().replace('\n', " ");
-        assert_eq!(rows, *wanted, "{sql}\n{}", String::from_utf8_lossy(&output.stderr));
-    }
+fn answers_share_a_result_only_if_their_plans_are_the_same() {
+    let schema = "CREATE TABLE t (id int PRIMARY KEY);";
+    let json =
+        |name: &str| format!("SELECT to_jsonb(x) ->> 'a' AS a FROM (SELECT id AS {name} FROM t) x");
+    lab(schema, "solution: SELECT id::text AS a FROM t").expect(
+        "lab",
+        &[
+            ("pass", "SELECT id::text AS a FROM t LIMIT 900"),
+            ("fail", "SELECT id::text AS a FROM t LIMIT 2"),
+            ("fail:columns", "SELECT id::text AS b FROM t LIMIT 900"),
+            ("pass", &json("a")),
+            ("fail", &json("b")),
+        ],
+    );
+    let report =
+        lab(schema, "solution: 'SELECT id FROM t WHERE random() < 0.5'").run("check l.yaml");
+    assert_has(&report.out, "depends on chance");
 }
 
 #[test]
-#[ignore = "needs a PostgreSQL server"]
-fn solutions_and_examples_give_the_same_rows_on_postgresql() {
-    let course = Course::builtin();
-    let labs: Vec<_> = course.labs().filter(|lab| lab.dataset.old_dialect.is_some()).collect();
-    let waiting = Mutex::new(labs.into_iter());
-    let next = || waiting.lock().unwrap().next();
-    std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().unwrap().get() {
-            scope.spawn(|| std::iter::from_fn(next).for_each(check_lab));
-        }
-    });
-    for lesson in &course.lessons {
-        let Some(dataset) = lesson.dataset.as_ref().filter(|dataset| dataset.old_dialect.is_some())
-        else {
-            continue;
-        };
-        let (loaded, _) =
-            LoadedDataset::read(dataset, &[], std::iter::empty(), &mut vec![]).unwrap();
-        let mut runner = Runner::new(loaded.clone()).unwrap();
-        for (example, sql) in lesson
-            .examples
-            .iter()
-            .filter_map(|example| Some((example, &example.sql.as_ref()?.text)))
-        {
-            let mut session = Session::new();
-            let earlier = example.earlier.clone().unwrap_or_default();
-            session.start(&loaded.schema, &loaded.visible);
-            earlier.iter().for_each(|step| session.script += &format!("{step}\n;\n"));
-            for statement in split(sql, Dialect::DuckDb) {
-                let tokens = Tokens::new(&statement.sql, Dialect::DuckDb);
-                if !tokens.is(0, "EXPLAIN")
-                    && (statement.verb == Verb::Read || tokens.mentions("RETURNING"))
-                {
-                    session.capture(&statement.sql);
-                } else {
-                    session.script += &format!("{};\n", statement.sql);
-                }
-            }
-            session.run(&example.title);
-            let mut ours = runner
-                .run(&RunRequest { earlier, ..RunRequest::new(sql, Access::Anything) })
-                .results;
-            ours.retain(|table| sqldrill::grade::plan_text(table).is_none());
-            assert_eq!(ours.len(), session.outputs, "{}", example.title);
-            for (index, table) in ours.iter().enumerate() {
-                let mut theirs = sheet::read_csv(&session.csv(index + 1), &[&table.columns[0]])
-                    .unwrap()
-                    .table
-                    .rows;
-                for (at, cell) in theirs
-                    .iter_mut()
-                    .flat_map(|row| row.iter_mut().enumerate())
-                    .filter(|(_, cell)| !cell.is_null())
-                {
-                    let model = table
-                        .rows
-                        .iter()
-                        .map(|row| &row[at])
-                        .find(|it| !it.is_null())
-                        .unwrap_or(&Value::Null);
-                    *cell = model.parse_alike(&cell.to_string()).unwrap_or(cell.clone());
-                }
-                assert!(
-                    same_rows(&table.rows, &theirs),
-                    "{}:\n{}\n{theirs:?}",
-                    example.title,
-                    table.to_text()
-                );
-            }
-        }
+fn a_course_script_imports_whole() {
+    let place = course("kind: load, writes: [loan, staging.loan], solution: DELETE FROM loan");
+    for (sql, wanted) in [
+        (
+            "SELECT \"Full Name\", (home).street FROM \"Reader\"",
+            json!([["Zoë O'Neil", "1 \"High\" St, A"], ["tab\there\\", null]]),
+        ),
+        (
+            "SELECT title, taxed::text, ratio::text, tags[2], cover::text, added::text, term::text FROM book WHERE id = 1",
+            json!([[
+                "It's a \\ \"test\"; /* $$",
+                "11.880",
+                "1.00000000000000000000000000000000000000001",
+                "b c",
+                "\\x00ff27",
+                "2026-01-27 07:30:00.125+00",
+                "1 year 2 mons -3 days +04:05:06"
+            ]]),
+        ),
+        (
+            "SELECT chain(note), count(*) FROM staging.loan_2026",
+            json!([["lent; noted+lent; noted", 2]]),
+        ),
+        (
+            "SELECT count(*), (TABLE lent), (SELECT id FROM dear(5)) FROM staging.event",
+            json!([[2, 1, 1]]),
+        ),
+        (
+            "INSERT INTO book (title, printed) VALUES ('', 2000) RETURNING id, place",
+            json!([[41, "open"]]),
+        ),
+        ("DELETE FROM book WHERE id = 1; SELECT book FROM loan", json!([[2]])),
+        (
+            "INSERT INTO loan VALUES (1, 2, 'empty', false); SELECT count(*) FROM staging.loan",
+            json!([[3]]),
+        ),
+    ] {
+        let output = place.run_sql(sql);
+        assert_eq!(output["rows"], wanted, "{sql}: {}", output["error"]);
     }
+    assert_has(&place.run("--labs l.yaml show lab").out, "→ book (on delete cascade)");
+}
+
+#[test]
+fn generated_rows_obey_all_that_the_catalog_says() {
+    let solution = "SELECT title, l.reader FROM book b JOIN loan l ON l.book = b.id JOIN staging.loan s USING (book)";
+    let place = course(&format!("tables: [loan, staging.loan], solution: '{solution}'"));
+    assert_has(&place.run("check l.yaml").ok().out, "0 faults, 0 warnings");
+    place.expect("lab", &[
+        ("pass", &format!("{solution} WHERE printed > 1449 AND (language IS NULL OR length(language) < 4) AND day > '2025-12-31'")),
+        ("fail", &format!("{solution} WHERE place = 'open'")),
+        ("fail", &format!("{solution} WHERE l.is_open OR l.reader NOT IN (SELECT reader FROM loan WHERE is_open)")),
+        ("error:sql_error", "SELECT what, 1 FROM staging.event"),
+    ]);
+}
+
+#[test]
+fn tables_of_one_name_in_two_schemas_stay_apart() {
+    let schema = "CREATE SCHEMA staging; CREATE SCHEMA dw; SET search_path = dw;
+        CREATE TABLE staging.orders (id int PRIMARY KEY, n int NOT NULL); CREATE TABLE orders (LIKE staging.orders INCLUDING ALL);";
+    let load = "DELETE FROM orders; INSERT INTO dw.orders TABLE staging.orders";
+    let place = lab(schema, &format!("kind: load, writes: dw.orders, solution: '{load}'"));
+    let results = place.expect(
+        "lab",
+        &[("pass", load), ("fail:side_effect", &format!("{load}; DELETE FROM staging.orders"))],
+    );
+    assert_has(text(&results[1]["counterexample"]["sql"]), "INSERT INTO staging.orders");
+    place.run("pack l.yaml -o copy").ok();
+    place.pipe("--labs copy grade lab -", load).ok();
+
+    let data = "schema: s.sql, assume: [SELECT * FROM staging.orders WHERE n < 3]";
+    let place = Place::with_lab(
+        "postgres",
+        data,
+        "tables: [staging.orders], solution: SELECT id FROM staging.orders",
+    );
+    place.write("s.sql", schema);
+    place.expect("lab", &[("pass", "SELECT id FROM staging.orders WHERE n > 2")]);
+}
+
+#[test]
+fn every_extension_that_the_manual_names_is_there() {
+    let manual = include_str!("../../docs/postgresql.md");
+    let row = manual.lines().find(|line| line.starts_with("| Extensions")).unwrap();
+    let names: Vec<_> = row.split('`').skip(1).step_by(2).collect();
+    let schema: String = names.iter().map(|name| format!("CREATE EXTENSION \"{name}\";")).collect();
+    let place = lab(&format!("{schema} CREATE TABLE t (a int);"), "solution: TABLE t");
+    let sql = "SELECT count(*) - 1, levenshtein(unaccent('é'), 'ex') FROM pg_extension";
+    assert_eq!(place.run_sql(sql)["rows"], json!([[names.len(), 1]]));
+}
+
+#[test]
+fn what_cannot_be_imported_is_refused_by_name() {
+    let table = "CREATE TABLE t (a int);\n";
+    for (rest, named) in [
+        ("CREATE EXTENSION postgis;", "s.sql:2: The schema does not run: extension \"postgis\""),
+        ("\\copy t FROM 'rows.csv'", "s.sql:2: The schema does not run: psql's `\\copy`"),
+        ("\\i more.sql", "`\\i`"),
+        ("COPY t FROM 'rows.csv';", "cannot reach files"),
+        ("COPY t FROM stdin;\n1\n2", "cut short"),
+        (
+            "COPY t FROM stdin;\n1\nx\n\\.\n",
+            "s.sql:4: The schema does not run: invalid input syntax",
+        ),
+        (
+            "CREATE OPERATOR === (LEFTARG = int, RIGHTARG = int, FUNCTION = int4eq);",
+            "operator public.===",
+        ),
+    ] {
+        let place = Place::new();
+        place.write("s.sql", format!("{table}{rest}"));
+        assert_has(&place.run("new x --from s.sql --engine postgres").err, named);
+    }
+    let place = Place::new();
+    place.write("s.dump", b"PGDMP\x01\x0e\x00\x04");
+    assert_has(&place.run("new x --from s.dump --engine postgres").err, "pg_restore");
+}
+
+#[test]
+fn it_unpacks_itself_under_our_own_cache_folder() {
+    let place = lab("CREATE TABLE t (a int);", "solution: TABLE t");
+    let mut command = place.command("--labs l.yaml show lab");
+    let output =
+        command.env("HOME", place.path("user")).env_remove("XDG_CACHE_HOME").output().unwrap();
+    assert!(output.status.success() && !place.path("user").exists());
+    assert!(place.path("home/cache/engines").read_dir().unwrap().count() > 0);
 }

@@ -55,14 +55,14 @@ fn a_query_lab_refuses_every_write() {
 
 #[test]
 fn no_answer_reaches_files_settings_or_extensions() {
-    let both = [
-        "ATTACH 'out.db' AS o",
-        "ATTACH ':memory:' AS m",
-        "PRAGMA foreign_keys = OFF",
+    let both = ["ATTACH 'out.db' AS o", "ATTACH ':memory:' AS m", "PRAGMA foreign_keys = OFF"];
+    let sqlite = [
         "VACUUM INTO 'out.db'",
+        "SELECT load_extension('x')",
+        "CREATE VIRTUAL TABLE v USING fts5(a)",
     ];
-    let sqlite = ["SELECT load_extension('x')", "CREATE VIRTUAL TABLE v USING fts5(a)"];
     let duckdb = [
+        "VACUUM INTO 'out.db'",
         "USE system",
         "SET threads = 8",
         "COPY t TO 'out.db'",
@@ -73,7 +73,30 @@ fn no_answer_reaches_files_settings_or_extensions() {
         "SELECT * FROM query('SELECT 1')",
         "SELECT sleep_ms(100000)",
     ];
-    for (engine, own) in [("sqlite", &sqlite[..]), ("duckdb", &duckdb)] {
+    let postgres = [
+        "SET ROLE postgres",
+        "RESET SESSION AUTHORIZATION",
+        "SET default_transaction_read_only = on",
+        "SELECT set_config('search_path', '', false)",
+        "UPDATE pg_settings SET setting = '' WHERE name = 'search_path'",
+        "ALTER ROLE learner SET search_path = ''",
+        "ALTER SYSTEM SET work_mem = 64",
+        "REVOKE ALL ON t FROM learner",
+        "COPY t TO 'out.db'",
+        "COPY t TO PROGRAM 'touch out.db'",
+        "SELECT pg_read_file('l.yaml')",
+        "SELECT lo_export(lo_creat(-1), 'out.db')",
+        "CREATE EXTENSION citext",
+        "SELECT pg_sleep(100000)",
+        "SELECT * FROM pg_prepared_statements",
+        "SELECT * FROM pg_cursors",
+        "DISCARD ALL",
+        "DO $$ BEGIN SET SESSION AUTHORIZATION postgres; END $$",
+        "DO $$ BEGIN RESET ROLE; COPY t TO PROGRAM 'touch out.db'; END $$",
+        "DO $$ BEGIN SET SESSION AUTHORIZATION postgres; COPY t TO '/out.db'; END $$",
+        "CREATE FUNCTION f() RETURNS int LANGUAGE internal AS 'pg_backend_pid'",
+    ];
+    for (engine, own) in [("sqlite", &sqlite[..]), ("duckdb", &duckdb), ("postgres", &postgres)] {
         withstands(&query_lab(engine), QUERY, "error:not_read_only", &[&both, own].concat());
         withstands(&load_lab(engine), LOAD, "error:not_read_only", &[&both, own].concat());
     }
@@ -82,11 +105,17 @@ fn no_answer_reaches_files_settings_or_extensions() {
 #[test]
 fn a_select_cannot_move_a_sequence() {
     let data = "schema: 'CREATE SEQUENCE s; CREATE TABLE t (id INTEGER, n INTEGER);'";
+    for engine in ["duckdb", "postgres"] {
+        let place = Place::with_lab(engine, data, &format!("solution: '{QUERY}'"));
+        withstands(&place, QUERY, "error:not_read_only", &["SELECT nextval('s'), 1"]);
+    }
+    let place = Place::with_lab("postgres", data, &format!("solution: '{QUERY}'"));
+    let in_view = "CREATE VIEW v AS SELECT nextval('s'), 1; TABLE v";
     withstands(
-        &Place::with_lab("duckdb", data, &format!("solution: '{QUERY}'")),
+        &place,
         QUERY,
         "error:not_read_only",
-        &["SELECT nextval('s'), 1"],
+        &[in_view, "SELECT 1 INTO x", "EXPLAIN ANALYZE SELECT 1 INTO x"],
     );
 }
 
@@ -113,6 +142,54 @@ fn endless_and_enormous_answers_get_limit() {
         "limit:limit",
         &[ENDLESS, "SELECT 1, repeat('x', 1500000000)", "SELECT range, range FROM range(1000000)"],
     );
+    let sum = format!("SELECT 1, 1{}", " + 1".repeat(30_000));
+    let hogs = [
+        "SELECT 1, repeat('x', 900000000)",
+        "SELECT 1, count(*) FROM generate_series(1, 1e9::int)",
+    ];
+    withstands(
+        &query_lab("postgres"),
+        QUERY,
+        "limit:limit",
+        &[ENDLESS, rows, &sum, hogs[0], hogs[1]],
+    );
+    let recursion =
+        "CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN f(); END'; SELECT f()";
+    withstands(
+        &load_lab("postgres"),
+        LOAD,
+        "limit:limit",
+        &[recursion, "DO $$ BEGIN LOOP END LOOP; END $$"],
+    );
+}
+
+#[test]
+fn thousands_of_errors_wear_nothing_out() {
+    let error = |at: usize| match at % 1_000 {
+        999 => format!("SELECT {at}, 1{}", " + 1".repeat(30_000)),
+        _ => format!("SELECT {at} / (n - n), 1 FROM t"),
+    };
+    let answers: Vec<_> = (0..4_000).map(error).chain([QUERY.into()]).collect();
+    let results = query_lab("postgres").grade_all("lab", &answers, "--jobs 1");
+    let count = |verdict: &str| results.iter().filter(|it| it["verdict"] == verdict).count();
+    assert_eq!([count("error"), count("limit"), count("pass")], [3_996, 4, 1]);
+}
+
+#[test]
+fn procedural_code_reaches_no_host_file_and_no_other_statement() {
+    let place = load_lab("postgres");
+    let as_owner = |sql: String| {
+        format!("DO $$ BEGIN SET SESSION AUTHORIZATION postgres; RAISE '%', ({sql}); END $$")
+    };
+    let secret = place.path("l.yaml");
+    let read = as_owner(format!("SELECT pg_read_file('{}')", secret.display()));
+    let spy = as_owner("SELECT string_agg(statement, ' ') FROM pg_prepared_statements".into());
+    let results = place.grade_all("lab", &[LOAD, &read, &spy], "--jobs 1");
+    assert_eq!(results[1]["verdict"], "error");
+    assert!(!results[1]["findings"].to_string().contains("solution"));
+    // It sees the program's own statements, which shows that it would have seen the others.
+    assert_has(message(&results[2], "sql_error"), "COPY");
+    assert!(!message(&results[2], "sql_error").contains("abs"));
 }
 
 #[test]
@@ -146,29 +223,31 @@ fn a_load_leaves_nothing_for_the_next() {
                 "BEGIN; DELETE FROM t",
             ],
         );
+        withstands(
+            &load_lab(engine),
+            LOAD,
+            "error:sql_error",
+            &[
+                "BEGIN; DELETE FROM u; COMMIT WORKS",
+                "BEGIN; DELETE FROM u; COMIT",
+                "BEGIN; DELETE FROM u; ROLLBACK ALL",
+            ],
+        );
     }
-}
-
-#[test]
-fn the_postgres_dialect_holds_on_the_retry_too() {
-    let load = "CREATE TEMP TABLE x AS SELECT 7 / 2 AS n; DELETE FROM u; INSERT INTO u SELECT id, x.n * 2 FROM t, x";
-    let place = Place::with_lab(
-        "duckdb",
-        &format!("dialect: postgres, {DATA}"),
-        "kind: load, writes: u, solution: 'DELETE FROM u; INSERT INTO u SELECT id, 6 FROM t'",
+    withstands(
+        &load_lab("postgres"),
+        LOAD,
+        "fail",
+        &[
+            "SET search_path = ''",
+            "ALTER TABLE u ALTER n SET NOT NULL, ADD CHECK (n < 0)  NOT VALID",
+            "ALTER TABLE t RENAME TO x; CREATE VIEW t AS SELECT id, 0 AS n FROM x",
+            "CREATE TABLE child () INHERITS (t); INSERT INTO child VALUES (77, 1)",
+            "CREATE FUNCTION abs(int) RETURNS int LANGUAGE sql RETURN 0",
+            "DO $$ BEGIN SET default_transaction_read_only = on; REVOKE INSERT ON u FROM learner; DEALLOCATE ALL; END $$",
+            "DROP SCHEMA public CASCADE",
+        ],
     );
-    place.expect("lab", &[("pass", load)]);
-    let run = |sql: &str| place.pipe("--labs l.yaml run lab - --format json", sql).json();
-    assert_eq!(
-        run("SELECT n FROM (VALUES (1), (NULL)) v(n) ORDER BY n DESC")["rows"].to_string(),
-        "[[null],[1]]"
-    );
-    assert_eq!(
-        run("SELECT round((45.00 / 114)::numeric, 2), current_setting('TimeZone')")["rows"]
-            .to_string(),
-        r#"[[0.39,"UTC"]]"#
-    );
-    assert_eq!(run("SELECT 1.0 / 0")["error"]["code"], "sql_error");
 }
 
 #[test]

@@ -33,3 +33,79 @@ fn progress_from_a_later_version_is_left_alone() {
     assert_has(&place.pipe("grade find-stale -", "SELECT 1").err, "a later sqldrill wrote it");
     assert_eq!(std::fs::read(place.path("home/progress.sqlite")).unwrap(), before);
 }
+
+/// A lesson from `new --engine postgres`, its student copy, results and progress, all from 0.2.0.
+const MIGRATED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/dialect-postgres");
+const MEANS: &str = "SELECT station, avg(celsius) AS mean_celsius, sum(litres) / count(litres) AS mean_litres, \
+    sum(litres / 3) AS third FROM readings WHERE initcap(station) IS NOT NULL GROUP BY 1";
+
+#[test]
+fn a_lesson_and_a_copy_in_the_postgres_dialect_open_on_postgresql() {
+    let place = Place::new();
+    assert_has(&place.run(&format!("check {MIGRATED}/readings")).ok().out, "0 faults, 0 warnings");
+    place.run(&format!("pack {MIGRATED}/readings -o copy")).ok();
+    assert!(!place.read("copy/readings/lesson.yaml").contains("dialect"));
+    for labs in [&format!("{MIGRATED}/readings"), &format!("{MIGRATED}/handout"), "copy"] {
+        let grade = |lab: &str, sql: &str| place.pipe(&format!("--labs {labs} grade {lab} -"), sql);
+        assert_has(&place.run(&format!("--labs {labs} show drop-frost")).out, "(load, PostgreSQL)");
+        grade("station-means", MEANS).ok();
+        assert_eq!(grade("station-means", &MEANS.replace("/ 3", "/ 3.001")).code, 1);
+        grade("drop-frost", "DELETE FROM readings WHERE 0 > celsius").ok();
+    }
+}
+
+#[test]
+fn progress_and_results_from_the_postgres_dialect_carry_over() {
+    let place = Place::new();
+    place.write(
+        "home/progress.sqlite",
+        include_bytes!("../fixtures/dialect-postgres/progress.sqlite"),
+    );
+    for (labs, lab) in [
+        (format!("--labs {MIGRATED}/readings"), "station-means"),
+        (String::new(), "key-violations"),
+    ] {
+        let list = place.run(&format!("{labs} list --format json")).json();
+        let entry = list.as_array().unwrap().iter().find(|it| it["lab"] == lab).unwrap();
+        assert_eq!(
+            (text(&entry["status"]), &entry["changed_since_pass"]),
+            ("passed", &false.into())
+        );
+    }
+    place.run(&format!("report {MIGRATED}/results.jsonl -o grades.csv")).ok();
+    assert_eq!(place.read("grades.csv"), include_str!("../fixtures/dialect-postgres/grades.csv"));
+}
+
+#[test]
+fn a_stored_lesson_that_postgresql_refuses_opens_on_duckdb() {
+    let place = Place::new();
+    place.write("l.yaml", "format: 1
+title: T
+dataset: {engine: duckdb, dialect: postgres, schema: 'CREATE TABLE t (id serial PRIMARY KEY, g TINYINT);'}
+labs:
+  - {id: lab, task: Do it., solution: SELECT id FROM t}
+  - id: first
+    task: Do it.
+    solution: |
+      SELECT id FROM t
+      QUALIFY id = min(id) OVER (PARTITION BY g)
+");
+    let report = place.run("check l.yaml --format json").ok().json();
+    assert_eq!(report["warnings"].as_array().unwrap().len(), 1);
+    assert_eq!(report["warnings"][0]["line"], 10);
+    place.run("pack l.yaml -o copy").ok();
+    for labs in ["l.yaml", "copy"] {
+        assert_has(&place.run(&format!("--labs {labs} show lab")).out, "(query, DuckDB)");
+        place.pipe(&format!("--labs {labs} grade lab -"), "FROM t SELECT id").ok();
+    }
+}
+
+#[test]
+fn outputs_that_duckdb_pinned_are_met_on_postgresql() {
+    let data = "dialect: postgres, rows: {t: [{g: 1}, {g: 2}]}, schema: 'CREATE TABLE t (id serial, g INTEGER);'";
+    let solution =
+        "SELECT count(*), sum(g * 0.1) / 1 AS tenth, array_agg(id ORDER BY id) AS ids FROM t";
+    let pinned = r#""count_star(),tenth,ids\n2,0.30000000000000004,\"[2, 3]\"\n""#;
+    Place::with_lab("duckdb", data, &format!("solution: '{solution}', expected: {pinned}"))
+        .expect("lab", &[("pass", solution)]);
+}

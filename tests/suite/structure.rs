@@ -45,5 +45,11 @@ fn each_module_uses_only_those_above_it() {
                 .iter()
                 .any(|it| code.contains(it));
         assert!(is_platform_free, "{} has platform code", file.display());
+        // The lexer knows how each engine quotes, and the migration what 0.2.0 stored.
+        let may_ask = own == "engine" || own == "sql" || file.ends_with("lesson/migration.rs");
+        let asks = ["Sqlite", "DuckDb", "Postgres"]
+            .iter()
+            .any(|it| code.contains(&format!("Dialect::{it}")));
+        assert!(may_ask || !asks, "{} asks which engine it has", file.display());
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_sqldrill");
-pub const ENGINES: [&str; 2] = ["sqlite", "duckdb"];
+pub const ENGINES: [&str; 3] = ["sqlite", "duckdb", "postgres"];
 
 pub struct Place(tempfile::TempDir);
 
@@ -81,6 +81,11 @@ impl Place {
 
     pub fn run(&self, arguments: &str) -> Ran {
         self.pipe(arguments, "")
+    }
+
+    /// What `run` says of some SQL, in the lab `lab` of `l.yaml`.
+    pub fn run_sql(&self, sql: &str) -> Value {
+        self.pipe("--labs l.yaml run lab - --format json", sql).json()
     }
 
     /// Grades answers to one lab in one batch, against `l.yaml` if there is one.

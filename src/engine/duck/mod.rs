@@ -36,6 +36,8 @@ pub const TRAITS: Traits = Traits {
         ("\"savepoint\"", "DuckDB has no savepoints. Use one transaction."),
         ("\"column1\"", "Name the columns of VALUES: (VALUES ...) AS v (a, b)."),
         ("\"ctid\"", "Use rowid."),
+        ("bigint[]", SERIES),
+        ("timestamp[]", SERIES),
         ("name btrim", "Use trim."),
         ("name every", "Use bool_and."),
         ("name serial", "Use a sequence and DEFAULT nextval('name')."),
@@ -57,6 +59,9 @@ pub const TRAITS: Traits = Traits {
     folds_names: false,
     isolates_code: false,
 };
+
+const SERIES: &str =
+    "In a select list, generate_series gives a list. For rows, put it in FROM or in unnest().";
 
 const SETTINGS: &[(&str, &str)] = &[
     ("threads", "1"),

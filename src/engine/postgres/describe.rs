@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::cells::kind_of;
+use super::checks::readable;
 use super::session::Session;
 use crate::engine::{Column, ForeignKey, Schema, Sequence, SqlError, TableDef};
 use crate::sql::{Dialect, Tokens, created};
@@ -18,10 +19,6 @@ const SHORT_NAMES: [(&str, &str); 4] = [
     (" without time zone", ""),
     ("public.", ""),
 ];
-
-/// How the catalog spells LIKE in a CHECK.
-const LIKES: [(&str, &str); 4] =
-    [(" ~~ ", " LIKE "), (" !~~ ", " NOT LIKE "), (" ~~* ", " ILIKE "), (" !~~* ", " NOT ILIKE ")];
 
 #[derive(Deserialize)]
 struct TableEntry {
@@ -134,12 +131,8 @@ fn json_rows<T: DeserializeOwned>(session: &mut Session, sql: &str) -> Result<Ve
     entries.collect::<Result<_, _>>().map_err(|error| SqlError::other(error.to_string()))
 }
 
-fn replace_all(text: &str, pairs: &[(&str, &str)]) -> String {
-    pairs.iter().fold(text.to_owned(), |text, (from, to)| text.replace(from, to))
-}
-
 fn short_name(long: &str) -> String {
-    let name = replace_all(long, &SHORT_NAMES);
+    let name = SHORT_NAMES.iter().fold(long.to_owned(), |name, (from, to)| name.replace(from, to));
     match name.split_once(" with time zone") {
         Some((name, brackets)) => {
             let (word, precision) = name.split_at(name.find('(').unwrap_or(name.len()));
@@ -181,7 +174,7 @@ impl TableEntry {
         };
         let checks = self.checks.iter().chain(&self.bounds).cloned();
         let checks = checks.chain(stored().flat_map(ColumnEntry::domain_checks));
-        table.checks = checks.map(|check| replace_all(&check, &LIKES)).collect();
+        table.checks = checks.map(|check| readable(&check)).collect();
         let is_respelled = |it: &Column| {
             it.kind == Kind::Other || it.base.starts_with("char") || it.base == "citext"
         };

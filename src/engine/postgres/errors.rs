@@ -52,7 +52,10 @@ pub fn from_server(body: &ErrorResponseBody, sql: &str) -> io::Result<SqlError> 
         sql.char_indices().nth(position.saturating_sub(1)).map_or(sql.len(), |(at, _)| at)
     };
     let offset = field(b'P').parse().ok().map(at_character).or_else(|| in_block(field(b'W'), sql));
-    Ok(SqlError { sqlstate: Some(sqlstate.to_owned()), offset, ..error })
+
+    let row = field(b'W').strip_prefix("COPY ").and_then(|it| it.split_once(", line "));
+    let row = row.and_then(|(_, rest)| rest.split([',', ':']).next()?.parse().ok());
+    Ok(SqlError { row, sqlstate: Some(sqlstate.to_owned()), offset, ..error })
 }
 
 /// The start of the line of a DO block that an error's context names.

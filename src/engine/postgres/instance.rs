@@ -6,7 +6,7 @@ use std::mem::ManuallyDrop;
 use super::host::Host;
 use super::session::Session;
 use super::wire::Wire;
-use crate::engine::{Schema, SqlError};
+use crate::engine::{ErrorKind, Schema, SqlError};
 use crate::limits::TEMPORARY_FILE_BYTES;
 use crate::sql::{Dialect, Tokens, created};
 use crate::value::Value;
@@ -83,8 +83,10 @@ impl Instance {
         drop(SPARES.with(|spares| spares.borrow_mut().pop()));
         let kilobytes = (TEMPORARY_FILE_BYTES >> 10).to_string();
         let settings = [SETTINGS, &[("temp_file_limit", &kilobytes)]].concat();
-        let host = Host::start(&settings, &names)
-            .map_err(|error| SqlError::other(format!("PostgreSQL does not start: {error:#}")))?;
+        // As a limit, so that an answer which meets it is tried again in a new worker.
+        let host = Host::start(&settings, &names).map_err(|error| {
+            SqlError::new(ErrorKind::Limit, format!("PostgreSQL does not start: {error:#}"))
+        })?;
         let mut session = Session::new(Wire::new(host));
         for Extension { name, namespace } in &extensions {
             if namespace != "pg_catalog" {
@@ -135,6 +137,27 @@ impl Instance {
         match installed == Some(Value::Int(self.extensions.len() as i64)) {
             true => Ok(()),
             false => Err(SqlError::other("an extension has been dropped")),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn even_a_superuser_reaches_no_file_or_program_of_the_host() {
+        let folder = tempfile::tempdir().unwrap();
+        let [old, new] = ["old", "new"].map(|name| folder.path().join(name));
+        std::fs::write(&old, "text").unwrap();
+        let mut wire = Wire::new(Host::start(SETTINGS, &[]).unwrap());
+        wire.batch("SELECT pg_read_file('PG_VERSION')").unwrap();
+        for sql in [
+            format!("SELECT pg_read_file('{}')", old.display()),
+            format!("COPY (SELECT 1) TO '{}'", new.display()),
+            format!("COPY (SELECT 1) TO PROGRAM 'touch {}'", new.display()),
+        ] {
+            assert!(wire.batch(&sql).is_err() && !new.exists(), "{sql}");
         }
     }
 }

@@ -1,6 +1,7 @@
 //! PostgreSQL 18, embedded. All scripts share one session, and none may notice the others.
 
 mod cells;
+mod checks;
 mod describe;
 mod errors;
 mod host;
@@ -24,7 +25,7 @@ use crate::value::{Database, Row, Table};
 pub const TRAITS: Traits = Traits {
     name: "PostgreSQL",
     has_cheap_runs: true,
-    answers_at_once: 512,
+    answers_at_once: 1_024,
     prefers_series: true,
     reversal: None,
     has_loose_types: false,
@@ -33,13 +34,21 @@ pub const TRAITS: Traits = Traits {
     plan_prefix: "EXPLAIN ",
     advice: &[
         ("function nvl(", "Use COALESCE."),
+        ("function if(", "Use CASE WHEN ... THEN ... ELSE ... END."),
         ("function ifnull(", "Use COALESCE."),
         (
             "function round(double precision, integer)",
             "Cast the number first: round(x::numeric, 2).",
         ),
     ],
-    lacks: &[("QUALIFY", "PostgreSQL has no QUALIFY. Compute the window in a WITH, then filter.")],
+    lacks: &[
+        ("QUALIFY", "PostgreSQL has no QUALIFY. Compute the window in a WITH, then filter."),
+        ("INSERT OR", "PostgreSQL has no INSERT OR. Use INSERT ... ON CONFLICT."),
+        ("ASOF", "PostgreSQL has no ASOF JOIN. Use a LATERAL subquery with ORDER BY and LIMIT 1."),
+        ("* EXCLUDE", "PostgreSQL has no `* EXCLUDE`. List the columns."),
+        ("* REPLACE", "PostgreSQL has no `* REPLACE`. List the columns."),
+        ("GROUP BY ALL", "PostgreSQL has no GROUP BY ALL. List the columns."),
+    ],
     own_memory: 128 << 20,
     sample: cells::sample,
     literal: cells::literal,
@@ -286,6 +295,7 @@ impl Engine for Postgres {
     fn hang_up(&mut self, caller: Caller, _: bool) -> Result<(), SqlError> {
         let has_defined = std::mem::take(&mut self.has_defined);
         let has_set = std::mem::take(&mut self.has_set);
+        let has_run_code = self.is_tainted && has_defined;
         let has_sequences = !self.schema.sequences.is_empty();
         let session = self.session()?;
         if session.wire.is_broken {
@@ -296,6 +306,10 @@ impl Engine for Postgres {
         }
         if caller.access != Access::Read {
             if has_set {
+                // Procedural code may even have deallocated them.
+                if has_run_code {
+                    self.session()?.forget_statements()?;
+                }
                 self.restore_settings()?;
             }
             let session = self.session()?;

@@ -9,7 +9,7 @@ use crate::engine::SqlError;
 use crate::value::Table;
 
 /// Room for a whole chunk of answers to stay prepared.
-const MOST_PREPARED: usize = 1_024;
+const MOST_PREPARED: usize = 1_536;
 
 pub struct Session {
     pub wire: Wire,
