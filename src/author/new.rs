@@ -47,6 +47,7 @@ pub async fn new_lesson(
         assume: vec![],
         repair: None,
         cases: vec![],
+        at: Spot::file(&*origin),
     };
 
     let inspected = pool.inspect(&Arc::new(dataset), &[], &Spot::default()).await;

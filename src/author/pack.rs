@@ -12,9 +12,9 @@ use crate::engine::{Scan, Schema};
 use crate::generate::mutants;
 use crate::grade::{Expected, Origin, Spec, Suite};
 use crate::lesson::{
-    Case, Course, Dataset, Example, FORMAT, Fault, Lab, Lesson, RowSource, Rows, Snippet,
+    Case, Course, Dataset, Example, FORMAT, Fault, Lab, Lesson, RowSource, Rows, Snippet, Spot,
 };
-use crate::sql::is_plain_name;
+use crate::sql::{Dialect, is_plain_name};
 use crate::value::{Database, Table};
 use crate::worker::{Audited, Pool};
 
@@ -27,7 +27,7 @@ const DENSE_CASES: usize = 8;
 pub async fn student_copy(course: &Course, pool: &Pool) -> Result<Files, Vec<Fault>> {
     let mut files = Files::new();
     for lesson in &course.lessons {
-        let mut datasets = Datasets { lesson, files: &mut files, count: 0 };
+        let mut datasets = Datasets { lesson, files: &mut files, written: vec![] };
         let shared = match &lesson.dataset {
             Some(dataset) => Some(datasets.add(dataset, pool).await?),
             None => None,
@@ -47,8 +47,9 @@ pub async fn student_copy(course: &Course, pool: &Pool) -> Result<Files, Vec<Fau
                 )
             };
             entry["expected"] = by_target(lab, visible.iter().enumerate().map(pin));
-            if lesson.dataset.as_ref().is_none_or(|shared| !Arc::ptr_eq(shared, &lab.dataset)) {
-                entry["dataset"] = datasets.add(&lab.dataset, pool).await?;
+            let own = datasets.add(&lab.dataset, pool).await?;
+            if shared.as_ref() != Some(&own) {
+                entry["dataset"] = own;
             }
             labs.push(entry);
         }
@@ -226,7 +227,8 @@ fn example_entry(parts: &[Example]) -> Json {
 struct Datasets<'a> {
     lesson: &'a Lesson,
     files: &'a mut Files,
-    count: usize,
+    /// Where each dataset was defined, and on what engine its copy is.
+    written: Vec<(Spot, Dialect, Json)>,
 }
 
 impl Datasets<'_> {
@@ -240,8 +242,13 @@ impl Datasets<'_> {
         let falls_back = dataset.migration.is_some()
             && pool.inspect(dataset, &[], &self.lesson.at).await?.loaded.fallback.is_some();
         let dataset = if falls_back { &dataset.unmigrated() } else { &**dataset };
-        self.count += 1;
-        let folder = format!("data-{}", self.count);
+        let place = &dataset.at;
+        let is_it =
+            |(at, engine, _): &&(Spot, Dialect, Json)| at == place && *engine == dataset.engine;
+        if let Some((.., entry)) = self.written.iter().find(is_it) {
+            return Ok(entry.clone());
+        }
+        let folder = format!("data-{}", self.written.len() + 1);
         let inline_row = |cells: &Vec<(Option<String>, Option<String>)>| match cells.first() {
             Some((Some(_), _)) => cells
                 .iter()
@@ -259,8 +266,8 @@ impl Datasets<'_> {
                 (source.table.clone(), rows.iter().map(inline_row).collect::<Json>())
             }
         };
-        Ok(
-            json!({ "engine": dataset.engine, "schema": schema, "rows": Json::Object(dataset.rows.iter().enumerate().map(source).collect()) }),
-        )
+        let entry = json!({ "engine": dataset.engine, "schema": schema, "rows": Json::Object(dataset.rows.iter().enumerate().map(source).collect()) });
+        self.written.push((place.clone(), dataset.engine, entry.clone()));
+        Ok(entry)
     }
 }

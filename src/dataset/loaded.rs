@@ -52,7 +52,7 @@ impl LoadedDataset {
         let mut others = Vec::new();
         match Self::read_as_given(&dataset.unmigrated(), tables, cases, &mut others) {
             Ok((loaded, written)) if others.is_empty() => {
-                let lead = "PostgreSQL refuses this line, so the lesson runs on DuckDB until it is changed.";
+                let lead = "PostgreSQL refuses this line, so what needs it runs on DuckDB until it is changed.";
                 Ok((
                     Self { fallback: Some(at.fault(format!("{lead}\n{message}"))), ..loaded },
                     written,

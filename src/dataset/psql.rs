@@ -12,7 +12,7 @@ const IDLE_COMMANDS: &str = "c connect restrict unrestrict encoding echo qecho w
     timing x a t l list conninfo z";
 
 /// The settings that bear on what a script means.
-const MEANINGFUL_SETTINGS: &str = "search_path SCHEMA datestyle intervalstyle timezone TIME \
+const MEANINGFUL_SETTINGS: &str = "search_path SCHEMA datestyle intervalstyle timezone TIME seed \
     standard_conforming_strings check_function_bodies session_replication_role CONSTRAINTS";
 
 const SERVER_OBJECTS: &str =
@@ -25,6 +25,8 @@ pub fn import(script: &str, dialect: Dialect) -> Result<Importer, SqlError> {
     let definitions = statements.iter().filter(|it| it.verb == Verb::Escape);
     let extensions = definitions.filter(|it| created(&it.sql, dialect, "EXTENSION").is_some());
     let mut importer = Importer::open(dialect, extensions.map(|it| it.sql.clone()).collect())?;
+    // A script that makes its rows at random must make the same ones each time.
+    importer.run(Statement { sql: "SET seed = 0".into(), offset: 0, verb: Verb::Setting }, None)?;
     let mut blocks = blocks.into_iter();
     let mut has_created = false;
     let mut later_path = None;
@@ -132,8 +134,20 @@ fn is_about_server(tokens: &Tokens) -> bool {
         || (tokens.is_any(0, "CREATE ALTER DROP")
             && tokens.is_any(object_word(tokens, 0), SERVER_OBJECTS))
         || (tokens.is(0, "ALTER") && (has("OWNER TO") || has("ROW LEVEL SECURITY")))
+        || (tokens.is(0, "DO") && makes_only_roles(tokens.sql))
+        || tokens.mentions("pg_terminate_backend")
         || tokens.mentions("pg_restore_relation_stats")
         || tokens.mentions("pg_restore_attribute_stats")
+}
+
+/// CREATE ROLE has no IF NOT EXISTS, so scripts wrap it in a block.
+fn makes_only_roles(block: &str) -> bool {
+    let tokens = block.replace('$', " ");
+    let tokens = Tokens::new(&tokens, Dialect::STANDARD);
+    let mut kinds = tokens.all().filter(|&at| tokens.follows(at, "CREATE DROP ALTER")).peekable();
+    kinds.peek().is_some()
+        && kinds.all(|at| tokens.is_any(at, SERVER_OBJECTS))
+        && !tokens.mentions("INSERT")
 }
 
 /// `ALTER DATABASE ... SET search_path`, as it applies to those who connect later.

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::engine::{Link, Schema, TableDef};
+use crate::sql::created;
 use crate::value::{Database, Row, key_text};
 
 impl Schema {
@@ -31,6 +32,18 @@ impl Schema {
             .chain([self.inserts(database), self.sequence_moves(database)])
             .chain(self.extras.iter().map(ended))
             .collect()
+    }
+
+    /// SQL that fills a copy of the whole schema, foreign keys and triggers and all.
+    pub fn refill_script(&self, database: &Database) -> String {
+        let inserts = self.inserts(database);
+        let is_triggered =
+            self.extras.iter().any(|sql| created(sql, self.dialect, "TRIGGER RULE").is_some());
+        let has_cycle = self.links().iter().any(|link| link.parent > link.child);
+        match self.dialect.traits().rule_switch {
+            Some([off, on]) if is_triggered || has_cycle => format!("{off};\n{inserts}{on};\n"),
+            _ => inserts,
+        }
     }
 
     /// SQL that fills the empty schema, one row a statement, parents first.

@@ -174,6 +174,7 @@ pub enum Series {
     /// Each run starts as if it were the only one.
     #[default]
     Off,
+    /// All tables start clean.
     First,
     /// Rows may be read in another order than they were given in.
     Later,

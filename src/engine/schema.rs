@@ -228,7 +228,26 @@ impl Schema {
             };
             let ready =
                 waiting.iter().position(|it| !waiting.iter().any(|other| waits_for(it, other)));
-            self.tables.push(waiting.remove(ready.unwrap_or(0)));
+            // Following parents for long enough ends on a cycle, and not on a table that only waits for one.
+            let parent = |at: usize| {
+                waiting.iter().position(|other| waits_for(&waiting[at], other)).unwrap_or(at)
+            };
+            let next = ready.unwrap_or_else(|| {
+                let start = (0..waiting.len()).fold(0, |at, _| parent(at));
+                let cycle =
+                    std::iter::successors(Some(start), |&at| Some(parent(at))).take(waiting.len());
+                let may_go_first = |at: &usize| {
+                    let mut keys = waiting[*at]
+                        .foreign_keys
+                        .iter()
+                        .filter(|key| key.parent.eq_ignore_ascii_case(&waiting[parent(*at)].name));
+                    keys.all(|key| {
+                        key.columns.iter().any(|&column| !waiting[*at].columns[column].not_null)
+                    })
+                };
+                cycle.into_iter().find(may_go_first).unwrap_or(start)
+            });
+            self.tables.push(waiting.remove(next));
         }
     }
 
@@ -236,6 +255,17 @@ impl Schema {
     pub(super) fn working_definitions(&self) -> impl Iterator<Item = &String> {
         let tables = self.tables.iter().map(|table| &table.working_sql);
         self.prelude.iter().chain(tables).chain(&self.extras)
+    }
+
+    /// Whether some SQL may read a 4-byte float. Without SQL, whether any could.
+    pub fn has_short_floats(&self, sql: Option<&str>) -> bool {
+        let tokens = sql.map(|sql| Tokens::new(sql, self.dialect));
+        let mut columns = self.tables.iter().flat_map(|table| &table.columns);
+        !self.dialect.traits().has_loose_types
+            && columns.any(|it| {
+                ["real", "FLOAT"].contains(&it.base.as_str())
+                    && tokens.as_ref().is_none_or(|sql| sql.mentions(&it.name))
+            })
     }
 
     /// Whether a foreign key or a trigger could act on rows that are put in.

@@ -33,6 +33,8 @@ pub struct Traits {
     pub sample: fn(base: &str, number: usize) -> Option<Value>,
     /// What makes an INSERT take a value for a column that numbers itself.
     pub overriding: &'static str,
+    /// The SQL that puts foreign keys and triggers to sleep, and that wakes them.
+    pub rule_switch: Option<[&'static str; 2]>,
     pub(super) literal: fn(&Value) -> String,
     /// What a statement sets out to do, where the engine knows better than `sql` does.
     pub(super) verb: fn(&Statement) -> Verb,

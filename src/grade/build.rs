@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::columns::{is_unnamed, match_columns};
+use super::columns::{match_columns, unnamed};
 use super::explain::Failure;
 use super::judge::{Judge, Retry, SMALL_ROWS, Unfit};
 use super::names::{checked_targets, unknown_columns};
@@ -137,8 +137,7 @@ impl Builder<'_> {
         let mut faults = Vec::new();
         if lab.rules.kind == LabKind::Query {
             let spec = &mut self.judge.spec;
-            let unnamed = |name: &String| is_unnamed(name, spec.solution.as_deref(), &spec.schema);
-            spec.unnamed = output[0].columns.iter().map(unnamed).collect();
+            spec.unnamed = unnamed(&output[0].columns, spec.solution.as_deref(), &spec.schema);
             spec.columns = output[0].columns.clone();
             let keys = output[0].select(&output[0].positions(&lab.rules.key));
             self.judge.spec.keys_may_be_null =

@@ -2,11 +2,31 @@
 
 use super::suite::Spec;
 use crate::engine::Schema;
-use crate::sql::{Tokens, is_plain_name};
+use crate::sql::{Tokens, Verb, is_plain_name, split};
 
-/// Whether the solution left a column unnamed, so that its name is the engine's own: the text of
-/// the expression, or just its function or type.
-pub fn is_unnamed(name: &str, solution: Option<&str>, schema: &Schema) -> bool {
+/// For each of a result's columns, whether the solution left it unnamed.
+pub fn unnamed(names: &[String], solution: Option<&str>, schema: &Schema) -> Vec<bool> {
+    let query = solution
+        .and_then(|sql| split(sql, schema.dialect).into_iter().rfind(|it| it.verb == Verb::Read));
+    let tokens = Tokens::new(query.as_ref().map_or("", |it| &it.sql), schema.dialect);
+    let items =
+        tokens.find(tokens.all(), "SELECT").map(|at| tokens.split(tokens.select_list(at), ","));
+    let items = items.filter(|items| items.len() == names.len());
+    // A cast may take the name of the column inside it.
+    let is_cast = |at: usize| {
+        items.as_ref().is_some_and(|items| {
+            tokens.follows(items[at].end - 1, "::") || tokens.is(items[at].end - 1, ")")
+        })
+    };
+    names
+        .iter()
+        .enumerate()
+        .map(|(at, name)| is_cast(at) || is_made_up(name, solution, schema))
+        .collect()
+}
+
+/// Whether a name is the engine's own: the text of an expression, or just its function or type.
+fn is_made_up(name: &str, solution: Option<&str>, schema: &Schema) -> bool {
     let is_chosen = |sql: &str| {
         let tokens = Tokens::new(sql, schema.dialect);
         let is_star =

@@ -304,7 +304,7 @@ impl Judge {
                 scan = Scan::Forward;
             }
         }
-        let mut sql = self.spec.schema.inserts(&database);
+        let mut sql = self.spec.schema.refill_script(&database);
         if self.is_load() {
             sql += &self.spec.schema.sequence_moves(&database);
         }

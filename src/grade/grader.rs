@@ -117,15 +117,16 @@ impl Grader {
     }
 
     fn run_trials(&mut self, candidates: &mut [Candidate], meter: Meter) {
-        let is_series =
-            self.judge.is_load() && self.suite.spec.schema.dialect.traits().prefers_series;
+        let prefers_series = self.suite.spec.schema.dialect.traits().prefers_series;
+        let is_series = prefers_series && self.judge.is_load();
         let together = if is_series { 1 } else { candidates.len().max(1) };
         for group in candidates.chunks_mut(together) {
             for index in 0..self.suite.trials.len() {
                 let series = match index {
-                    _ if !is_series => Series::Off,
-                    0 => Series::First,
-                    _ => Series::Later,
+                    // Queries gain too, from shedding dead rows before any of them is planned.
+                    0 if prefers_series => Series::First,
+                    _ if is_series => Series::Later,
+                    _ => Series::Off,
                 };
                 for candidate in group.iter_mut().filter(|it| it.failed.is_none()) {
                     self.run_trial(candidate, index, series, meter);

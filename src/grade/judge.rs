@@ -8,7 +8,7 @@ use super::targets::{normalise, retype, written_tables};
 use crate::engine::{Access, ErrorKind, Purpose, Sandbox, Scan, Script, SqlError};
 use crate::generate::Doubt;
 use crate::lesson::{ColumnMatch, LabKind};
-use crate::value::{Database, Table, Value, same_rows};
+use crate::value::{Database, Table, Value, coarsen, same_rows};
 
 /// A written database larger than this is graded on once, and is spared all further use.
 pub const SMALL_ROWS: usize = 1_000;
@@ -68,6 +68,8 @@ pub enum Retry<'a> {
 pub struct Judge {
     pub spec: Spec,
     pub sandbox: Sandbox,
+    /// What is worked out from 4-byte floats is no more exact than they are, whatever its type.
+    is_coarse: bool,
     solution: Option<Script>,
     probes: Vec<(Doubt, Script)>,
 }
@@ -80,7 +82,8 @@ impl Judge {
             LabKind::Load => Purpose::Loading(targets.collect()),
         };
         let sandbox = Sandbox::new(spec.schema.clone(), purpose);
-        let mut judge = Self { spec, sandbox, solution: None, probes: vec![] };
+        let is_coarse = spec.schema.has_short_floats(spec.solution.as_deref());
+        let mut judge = Self { spec, sandbox, is_coarse, solution: None, probes: vec![] };
         judge.admit_references()?;
         Ok(judge)
     }
@@ -170,8 +173,15 @@ impl Judge {
             conduct.wrong_columns = (!all_named).then(|| table.columns.clone());
             table = table.select(&order);
         }
-        conduct.output = vec![table];
+        conduct.output = self.as_compared(vec![table]);
         Ok(())
+    }
+
+    pub(super) fn as_compared(&self, mut tables: Vec<Table>) -> Vec<Table> {
+        if self.is_coarse {
+            tables.iter_mut().for_each(coarsen);
+        }
+        tables
     }
 
     /// The rows that a query's assertion finds in a result.

@@ -98,7 +98,12 @@ impl Judge {
 
     pub fn output(&self, before: &Database, state: &Database) -> Vec<Table> {
         let Spec { schema, rules, .. } = &self.spec;
-        normalise(schema, &rules.writes, before, written_tables(schema, &rules.writes, state))
+        self.as_compared(normalise(
+            schema,
+            &rules.writes,
+            before,
+            written_tables(schema, &rules.writes, state),
+        ))
     }
 
     fn side_effect(&self, before: &Database, after: &Database) -> Option<Breach> {

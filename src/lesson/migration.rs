@@ -9,7 +9,8 @@ use super::{Dataset, Example, Lab, LabKind, Migration, OwnSql, Snippet};
 use crate::sql::{self, Dialect, Tokens};
 
 /// DuckDB's names for column types, and PostgreSQL's.
-const TYPES: [(&str, &str); 10] = [
+const TYPES: [(&str, &str); 11] = [
+    ("FLOAT", "REAL"),
     ("DOUBLE", "DOUBLE PRECISION"),
     ("TINYINT INT1 SHORT UTINYINT", "SMALLINT"),
     ("SIGNED INT32 USMALLINT", "INTEGER"),
@@ -88,15 +89,17 @@ fn column_type(tokens: &Tokens, at: usize) -> Option<&'static str> {
         && tokens.follows(at - 1, "( , ADD COLUMN")
         && !tokens.follows(at, "COLUMN CONSTRAINT");
     let (_, name) = TYPES.iter().find(|(names, _)| tokens.is_any(at, names))?;
-    (is_outermost && follows_column && !tokens.is(at + 1, "PRECISION")).then_some(name)
+    (is_outermost
+        && follows_column
+        && !tokens.is(at + 1, "PRECISION")
+        && !tokens.is_call(at, "FLOAT"))
+    .then_some(name)
 }
 
-/// Tells each migrated dataset of the lesson's SQL that runs on it, so that all its labs agree on
-/// whether PostgreSQL takes that.
+/// Tells each migrated dataset of the SQL that runs on it. Each lab gets its own, so that one which
+/// has to stay on DuckDB, where division differs, takes no other with it.
 pub fn gather_own_sql(shared: &mut Option<Arc<Dataset>>, examples: &[Example], labs: &mut [Lab]) {
-    let is_shared = |lab: &Lab| shared.as_ref().is_some_and(|it| Arc::ptr_eq(it, &lab.dataset));
-    let (sharing, others): (Vec<_>, Vec<_>) = labs.iter_mut().partition(|lab| is_shared(lab));
-    for lab in others.into_iter().filter(|lab| lab.dataset.migration.is_some()) {
+    for lab in labs.iter_mut().filter(|lab| lab.dataset.migration.is_some()) {
         lab.dataset = with_own_sql(&lab.dataset, of_lab(lab));
     }
     if let Some(dataset) = shared.as_mut().filter(|it| it.migration.is_some()) {
@@ -104,10 +107,7 @@ pub fn gather_own_sql(shared: &mut Option<Arc<Dataset>>, examples: &[Example], l
             let before = example.earlier.iter().flatten().map(|sql| format!("{sql}\n;")).collect();
             Some(OwnSql { sql: example.sql.clone()?, before, after: String::new() })
         };
-        let of_labs = sharing.iter().flat_map(|lab| of_lab(lab));
-        *dataset =
-            with_own_sql(dataset, examples.iter().filter_map(of_example).chain(of_labs).collect());
-        sharing.into_iter().for_each(|lab| lab.dataset = dataset.clone());
+        *dataset = with_own_sql(dataset, examples.iter().filter_map(of_example).collect());
     }
 }
 

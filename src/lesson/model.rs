@@ -40,6 +40,7 @@ pub struct Dataset {
     pub assume: Vec<Snippet>,
     pub repair: Option<Snippet>,
     pub cases: Vec<Case>,
+    pub at: Spot,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -223,6 +223,7 @@ impl Resolver {
             repair: repair.and_then(|repair| self.text_or_file(repair, folder)),
             cases: self.cases(written.cases, folder, at),
             schema: schema?,
+            at: at.clone(),
         }))
     }
 

@@ -2,12 +2,14 @@
 
 use std::cmp::Ordering;
 
-use super::{Row, Value};
+use super::{Row, Table, Value};
 
 const FLOAT_TOLERANCE: f64 = 1e-9;
 const REAL_TOLERANCE: f64 = 1e-6;
 /// Sums that cancel leave dust that no relative tolerance around zero would forgive.
 const FLOAT_DUST: f64 = 1e-11;
+/// An average of intervals is rounded to a microsecond, perhaps more than once.
+const INTERVAL_DUST: u128 = 2;
 /// Pairing leftovers by search is quadratic.
 const MOST_ROWS_TO_SEARCH: usize = 2_000;
 
@@ -18,6 +20,9 @@ impl Value {
             return true;
         }
         let tolerance = match (self, other) {
+            (Self::Interval(a), Self::Interval(b)) => {
+                return a.length().abs_diff(b.length()) <= INTERVAL_DUST;
+            }
             (Self::Real(_), _) | (_, Self::Real(_)) => REAL_TOLERANCE,
             (Self::Float(_) | Self::LongDecimal(_), _)
             | (_, Self::Float(_) | Self::LongDecimal(_)) => FLOAT_TOLERANCE,
@@ -99,6 +104,17 @@ fn order_numbers(a: &Value, b: &Value) -> Ordering {
     match a.as_f64().zip(b.as_f64()) {
         Some((a, b)) => a.partial_cmp(&b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan())),
         None => Ordering::Equal,
+    }
+}
+
+/// Has all that is inexact in a table compared as 4-byte floats are.
+pub fn coarsen(table: &mut Table) {
+    for cell in table.rows.iter_mut().flatten() {
+        if let Value::Float(_) | Value::LongDecimal(_) = cell
+            && let Some(number) = cell.as_f64().map(|it| it as f32).filter(|it| it.is_finite())
+        {
+            *cell = Value::Real(number);
+        }
     }
 }
 

@@ -221,7 +221,7 @@ impl Pool {
 
     fn cache_key(&self, lab: &Lab) -> String {
         let words: Vec<_> = lab.mistakes.iter().map(|it| (&it.name, &it.message)).collect();
-        // The SQL of its neighbours decides the engine of a migrated lab.
+        // More of its SQL than the hash covers decides the engine of a migrated lab.
         format!(
             "{} {} {words:?} {:?}",
             lab.content_hash(),

@@ -143,8 +143,8 @@ fn compare_lab(native: &Native, lab: &Lab) {
     let suite = build(&Lab { mistakes: vec![], ..lab.clone() }, 1).0.unwrap().suite;
     let schema = &suite.spec.schema;
     // New surrogate keys are given out in the order that the plan happens to take.
-let numbers_rows = lab.rules.writes.iter().any(|target| target.surrogate.is_some());
-let solution = admit(&lab.solution.as_ref().unwrap().text, schema, numbers_rows).unwrap();
+    let numbers_rows = lab.rules.writes.iter().any(|target| target.surrogate.is_some());
+    let solution = admit(&lab.solution.as_ref().unwrap().text, schema, numbers_rows).unwrap();
     let mut runs: Vec<_> = suite.trials.iter().map(|it| (&it.database, solution.clone())).collect();
     let own =
         lab.also_right.iter().chain(&lab.starter).chain(lab.mistakes.iter().map(|it| &it.sql));

@@ -93,9 +93,50 @@ fn answers_share_a_result_only_if_their_plans_are_the_same() {
             ("fail", &json("b")),
         ],
     );
+    let two = "CREATE TABLE t (id int); CREATE TABLE u (id int);";
+    lab(two, "solution: SELECT t.id FROM t LEFT JOIN u ON t.id = u.id").expect(
+        "lab",
+        &[
+            ("pass", "SELECT b.id FROM u a RIGHT JOIN t b ON a.id = b.id"),
+            ("fail", "SELECT u.id FROM t LEFT JOIN u ON t.id = u.id"),
+            ("fail", "SELECT t.id FROM u t LEFT JOIN t u ON t.id = u.id"),
+        ],
+    );
     let report =
         lab(schema, "solution: 'SELECT id FROM t WHERE random() < 0.5'").run("check l.yaml");
     assert_has(&report.out, "depends on chance");
+}
+
+#[test]
+fn what_is_worked_out_from_4_byte_floats_gets_their_tolerance() {
+    let schema = "CREATE TABLE t (g int, x real NOT NULL CHECK (x > 0));";
+    lab(schema, "solution: 'SELECT g, avg(x) AS a FROM t GROUP BY g'").expect(
+        "lab",
+        &[
+            ("pass", "SELECT g, sum(x) / count(x) AS a FROM t GROUP BY g"),
+            ("fail", "SELECT g, avg(x) * 1.0001 AS a FROM t GROUP BY g"),
+        ],
+    );
+}
+
+#[test]
+fn tables_that_refer_to_each_other_are_filled() {
+    let schema = "CREATE TABLE sale (clerk int NOT NULL); CREATE TABLE clerk (id int PRIMARY KEY, shop int NOT NULL);
+        CREATE TABLE shop (id int PRIMARY KEY, boss int REFERENCES clerk);
+        ALTER TABLE clerk ADD FOREIGN KEY (shop) REFERENCES shop; ALTER TABLE sale ADD FOREIGN KEY (clerk) REFERENCES clerk;";
+    let results = lab(schema, "solution: TABLE sale")
+        .expect("lab", &[("fail", "SELECT DISTINCT * FROM sale")]);
+    assert!(text(&results[0]["counterexample"]["sql"]).starts_with("SET session_replication_role"));
+}
+
+#[test]
+fn a_script_s_random_rows_are_the_same_each_time() {
+    let schema = "DO $$ BEGIN CREATE ROLE tutor; EXCEPTION WHEN duplicate_object THEN NULL; END $$;
+        SELECT pg_terminate_backend(pid) FROM pg_stat_activity;
+        CREATE TABLE t AS SELECT random() AS r FROM generate_series(1, 3);";
+    let place = lab(schema, "solution: TABLE t");
+    let rows = || place.run_sql("TABLE t")["rows"].as_array().unwrap().clone();
+    assert_eq!((rows().len(), rows()), (3, rows()));
 }
 
 #[test]

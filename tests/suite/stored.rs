@@ -77,13 +77,13 @@ fn progress_and_results_from_the_postgres_dialect_carry_over() {
 }
 
 #[test]
-fn a_stored_lesson_that_postgresql_refuses_opens_on_duckdb() {
+fn a_stored_lab_that_postgresql_refuses_opens_on_duckdb() {
     let place = Place::new();
     place.write("l.yaml", "format: 1
 title: T
 dataset: {engine: duckdb, dialect: postgres, schema: 'CREATE TABLE t (id serial PRIMARY KEY, g TINYINT);'}
 labs:
-  - {id: lab, task: Do it., solution: SELECT id FROM t}
+  - {id: lab, task: Do it., solution: SELECT 7 / 2 AS n, expected: \"n\\n3\"}
   - id: first
     task: Do it.
     solution: |
@@ -95,17 +95,20 @@ labs:
     assert_eq!(report["warnings"][0]["line"], 10);
     place.run("pack l.yaml -o copy").ok();
     for labs in ["l.yaml", "copy"] {
-        assert_has(&place.run(&format!("--labs {labs} show lab")).out, "(query, DuckDB)");
-        place.pipe(&format!("--labs {labs} grade lab -"), "FROM t SELECT id").ok();
+        assert_has(&place.run(&format!("--labs {labs} show first")).out, "(query, DuckDB)");
+        place
+            .pipe(&format!("--labs {labs} grade first -"), "FROM t SELECT min(id) AS id GROUP BY g")
+            .ok();
+        place.pipe(&format!("--labs {labs} grade lab -"), "SELECT 10 / 3 AS n").ok();
     }
 }
 
 #[test]
 fn outputs_that_duckdb_pinned_are_met_on_postgresql() {
     let data = "dialect: postgres, rows: {t: [{g: 1}, {g: 2}]}, schema: 'CREATE TABLE t (id serial, g INTEGER);'";
-    let solution =
-        "SELECT count(*), sum(g * 0.1) / 1 AS tenth, array_agg(id ORDER BY id) AS ids FROM t";
-    let pinned = r#""count_star(),tenth,ids\n2,0.30000000000000004,\"[2, 3]\"\n""#;
+    let solution = "SELECT count(*), max(g)::text, sum(g * 0.1) / 1 AS tenth, array_agg(id ORDER BY id) AS ids FROM t";
+    let pinned =
+        r#""count_star(),CAST(max(g) AS VARCHAR),tenth,ids\n2,2,0.30000000000000004,\"[2, 3]\"\n""#;
     Place::with_lab("duckdb", data, &format!("solution: '{solution}', expected: {pinned}"))
         .expect("lab", &[("pass", solution)]);
 }

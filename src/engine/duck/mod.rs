@@ -54,6 +54,7 @@ pub const TRAITS: Traits = Traits {
     own_memory: 0,
     sample: super::schema::sample,
     overriding: "",
+    rule_switch: None,
     literal: Value::literal,
     verb: |statement| statement.verb,
     folds_names: false,

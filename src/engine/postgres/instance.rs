@@ -35,7 +35,7 @@ const SETTINGS: &[(&str, &str)] = &[
 
 /// Functions that show other statements, wait, or leave something behind.
 const WITHHELD: &str = "set_config, pg_prepared_statement, pg_cursor, pg_sleep, pg_sleep_for, \
-    pg_sleep_until, setseed, pg_notify, pg_cancel_backend, pg_terminate_backend, lo_creat, \
+    pg_sleep_until,  pg_notify, pg_cancel_backend, pg_terminate_backend, lo_creat, \
     lo_create, lo_from_bytea, pg_logical_emit_message(bool, text, text, bool), \
     pg_logical_emit_message(bool, text, bytea, bool)";
 

@@ -56,7 +56,11 @@ pub const TRAITS: Traits = Traits {
     folds_names: true,
     isolates_code: true,
     overriding: " OVERRIDING SYSTEM VALUE",
+    rule_switch: Some([RULES_SLEEP, RULES_WAKE]),
 };
+
+const RULES_SLEEP: &str = "SET session_replication_role = replica";
+const RULES_WAKE: &str = "RESET session_replication_role";
 
 /// With nothing to checkpoint it, the log grows with all that is done, so it measures wear.
 const MOST_LOG_BYTES: f64 = 24e6;
@@ -133,11 +137,7 @@ impl Postgres {
             wanted.is_read_only,
             ["SET default_transaction_read_only = off", "SET default_transaction_read_only = on"],
         )?;
-        switch(
-            had.rules_sleep,
-            wanted.rules_sleep,
-            ["RESET session_replication_role", "SET session_replication_role = replica"],
-        )?;
+        switch(had.rules_sleep, wanted.rules_sleep, [RULES_WAKE, RULES_SLEEP])?;
         let plans = [had.plans_for_few_rows, wanted.plans_for_few_rows];
         switch(plans[0], plans[1], ["RESET seq_page_cost", "SET seq_page_cost = 0"])?;
         switch(plans[0], plans[1], ["RESET random_page_cost", "SET random_page_cost = 0"])?;

@@ -17,8 +17,8 @@ use crate::engine::{Effort, Purpose, Series, SqlError, TableDef};
 use crate::sql::{Dialect, Tokens};
 use crate::value::{Database, Row, Table, same_row};
 
-/// Dead rows slow each scan, and a VACUUM costs every plan. This many fill about ten pages.
-const MOST_DEAD_ROWS: usize = 1_500;
+/// Dead rows slow each scan, and a VACUUM costs every plan. A whole suite leaves fewer than this.
+const MOST_DEAD_ROWS: usize = 2_000;
 
 /// How far the log has got. Then each table that the planner does not take to be empty, with its
 /// pages and the SQL that makes it so.

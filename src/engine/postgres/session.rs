@@ -77,7 +77,7 @@ impl Session {
         }
         let result = execute(&mut self.wire, known, sql);
         if last_turn.is_none() && !self.wire.is_broken {
-            known.plan = twins::identify(&self.wire.notices).filter(|_| result.is_ok());
+            known.plan = twins::identify(sql, &self.wire.notices).filter(|_| result.is_ok());
             self.wire.batch("RESET debug_print_plan; RESET client_min_messages")?;
         }
         if let Some((plan, table)) = known.plan.zip(result.as_ref().ok()) {
