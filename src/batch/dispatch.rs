@@ -13,7 +13,6 @@ use crate::grade::{Code, Finding, Grade, Verdict};
 use crate::lesson::{Fault, Lab};
 use crate::limits::{ANSWER_BYTES, mib};
 use crate::report::Record;
-
 use crate::worker::Pool;
 
 /// How far input is read ahead of output. This, and not the size of the class, sets memory use.

@@ -152,10 +152,9 @@ impl Postgres {
         }
         self.has_written |= !is_read && self.purpose != Purpose::Reading;
         self.is_tainted |= caller.verb == Verb::Extend;
-        self.has_defined |= matches!(caller.verb, Verb::Define | Verb::Extend)
-            || (!is_read && self.schema.has_code);
-        self.has_set |= matches!(caller.verb, Verb::Setting | Verb::Extend)
-            || (!is_read && self.schema.has_code);
+        let may_run_code = caller.verb == Verb::Extend || (!is_read && self.schema.has_code);
+        self.has_defined |= may_run_code || caller.verb == Verb::Define;
+        self.has_set |= may_run_code || caller.verb == Verb::Setting;
         // The same text may mean something else to the next script.
         let is_fleeting = self.has_defined || self.has_set;
         let is_hurried = self.effort.impatient

@@ -41,7 +41,7 @@ impl Session {
     pub fn run(&mut self, sql: &str) -> Result<Table, SqlError> {
         match self.prepared.get(sql) {
             Some(known) => execute(&mut self.wire, known, sql),
-            None => self.make_room().and_then(|()| self.prepare(sql)).and_then(|()| self.run(sql)),
+            None => self.admit(sql).and_then(|()| self.run(sql)),
         }
     }
 
@@ -61,10 +61,7 @@ impl Session {
     /// As [`Self::run`], for a read, which need not run if another with the same plan has.
     pub fn share(&mut self, sql: &str) -> Result<Table, SqlError> {
         let Some(known) = self.prepared.get_mut(sql) else {
-            return self
-                .make_room()
-                .and_then(|()| self.prepare(sql))
-                .and_then(|()| self.share(sql));
+            return self.admit(sql).and_then(|()| self.share(sql));
         };
         let last_turn = known.turn.replace(self.results.turn);
         // One that is asked again is being tried for chance, and has to run again.
@@ -84,6 +81,11 @@ impl Session {
             self.results.keep(plan, &table.rows);
         }
         result
+    }
+
+    fn admit(&mut self, sql: &str) -> Result<(), SqlError> {
+        self.make_room()?;
+        self.prepare(sql)
     }
 
     fn prepare(&mut self, sql: &str) -> Result<(), SqlError> {
