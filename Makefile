@@ -1,7 +1,7 @@
 # Bare cargo compiles DuckDB from source, which takes half an hour. These targets link the
 # prebuilt library. BUNDLED=1 compiles it in after all.
 
-PREBUILT := $(CURDIR)/target/duckdb-2.0.0
+PREBUILT := $(CURDIR)/target/duckdb-2.0.1
 
 ifndef BUNDLED
 ifndef DUCKDB_LIB_DIR

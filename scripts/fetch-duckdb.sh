@@ -2,25 +2,25 @@
 # Fetches the prebuilt libduckdb that DuckDB's makers publish on npm into the folder given.
 set -eu
 
-version=2.0.0-r.1
+version=2.0.1-r.2
 dest=$1
 
 case "$(uname -s)-$(uname -m)" in
 Linux-x86_64)
     platform=linux-x64
-    sum=0VdXZQlCnD6oWwJABkp3ihZGBic/6Ora4PQekHv9jwa4Fe2OVcgm0hGtn6yyNGhURVDzZllMITEF98zdo6ussQ==
+    sum=vbakzlXbmQXNPOuXLnqOX5V4TXHuv5DqsPjE5HNfjyGVNjFBYD1aaoBII05jE7Kg9yOE6IF64Pr4mO95aHG5oA==
     ;;
 Linux-aarch64)
     platform=linux-arm64
-    sum=V+oOWVY8qq7t5Uh+j8Hf+iwb4pLx2GsxAso1oGBP7ubf38QN1FGoPclJ8ByZob+ZcLdSDgwlS7QUbMB9pnCi2A==
+    sum=yg7S+zEBjvqlo72xgOhpl17zEuGmw30mhXSZ/P1SpUwjoBmy1WEUJINyMCJbgpbU05wwh1MrJQ7uAu7eHmrIzQ==
     ;;
 Darwin-arm64)
     platform=darwin-arm64
-    sum=vay0TmtEaUM7Dm7z1nXlxy2KOcwlY3Xq+wAHRbkuOYmJu//qjcZBT7ijT4qE6m5qGyuLSOiq3w36ShCYApL4yg==
+    sum=vQMSAU2WUKIaKzHzRTki8FQtY/UEMvyd9hPE839OT1kFvGT037qdRPcjK7PY0zI4c9BzSpdrvL6yizp+H067eA==
     ;;
 Darwin-x86_64)
     platform=darwin-x64
-    sum=mkPKjf7YR6xk8r5nVyHYjbybrQxMW+mfXJwl2otSKi8bireJV+xaOodyxqzP2cqPB95rpIg1owfYjFfUyLi7NQ==
+    sum=hKLu8XAlRyCLVlluq+O+92KHnMxaQILtTU1NpjePDXktjzMFQZxeKuJoqgEn8GLuvmKGOYmrIvd5x1sQ2WzctQ==
     ;;
 *)
     echo "There is no prebuilt DuckDB for $(uname -s) on $(uname -m). Run make with BUNDLED=1." >&2

@@ -54,5 +54,5 @@ pub fn hand_in(
     }
     zip.start_file(MANIFEST, SimpleFileOptions::default())?;
     zip.write_all(manifest.as_bytes())?;
-    Ok(HandedIn { zip: Some(zip.finish()?.into_inner()).filter(|_| has_work), manifest })
+    Ok(HandedIn { zip: has_work.then_some(zip.finish()?.into_inner()), manifest })
 }

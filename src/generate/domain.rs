@@ -360,9 +360,8 @@ fn fit(value: &Value, member: &Member, dialect: Dialect) -> Option<Value> {
         (Value::Text(text), Kind::Text) => {
             let labels = &member.column.labels;
             let is_label = labels.is_empty() || labels.iter().any(|label| **label == **text);
-            Some(value.clone()).filter(|_| {
-                is_label && size.is_none_or(|most| text.chars().count() <= most as usize)
-            })?
+            let fits = size.is_none_or(|most| text.chars().count() <= most as usize);
+            (is_label && fits).then(|| value.clone())?
         }
         _ => value.clone(),
     };

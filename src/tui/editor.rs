@@ -104,7 +104,7 @@ impl Editor {
             let query = (here..statements.len()).chain((0..here).rev()).find(is_query)?;
             let kept = (0..=query.max(here)).filter(|at| *at == query || !is_query(at));
             let bytes = |it: &Statement| it.offset..it.offset + it.sql.len();
-            Some(kept.map(|at| bytes(&statements[at])).collect()).filter(|_| one_statement)
+            one_statement.then(|| kept.map(|at| bytes(&statements[at])).collect())
         };
         let selected = self.selected_bytes().map(|bytes| vec![bytes]);
         let Some(parts) = selected.or_else(at_cursor) else { return self.text.clone() };

@@ -116,7 +116,7 @@ impl Worker {
     }
 
     fn encode(&mut self, held: &impl serde::Serialize) -> Result<Encoded> {
-        let bytes = postcard::to_stdvec(held)?;
+        let bytes = postcard::to_vec(held)?;
         self.held_bytes = bytes.len();
         Ok(bytes.into())
     }

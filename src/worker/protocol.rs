@@ -55,8 +55,9 @@ pub enum Reply {
     Failed(String),
 }
 
-pub fn frame(message: &impl Serialize) -> postcard::Result<Vec<u8>> {
-    let mut bytes = postcard::to_extend(message, vec![0; 8])?;
+pub fn frame(message: &impl Serialize) -> anyhow::Result<Vec<u8>> {
+    let mut bytes = vec![0; 8];
+    postcard::to_extend(message, &mut bytes)?;
     let length = bytes.len() as u64 - 8;
     bytes[..8].copy_from_slice(&length.to_le_bytes());
     Ok(bytes)

@@ -183,13 +183,14 @@ fn procedural_code_reaches_no_host_file_and_no_other_statement() {
     };
     let secret = place.path("l.yaml");
     let read = as_owner(format!("SELECT pg_read_file('{}')", secret.display()));
-    let spy = as_owner("SELECT string_agg(statement, ' ') FROM pg_prepared_statements".into());
+    let spy = as_owner(
+        "SELECT format('own: %s, others: %s', bool_or(statement ~ '^COPY'), bool_or(statement ~ 'abs[(]n'))
+        FROM pg_prepared_statements".into());
     let results = place.grade_all("lab", &[LOAD, &read, &spy], "--jobs 1");
     assert_eq!(results[1]["verdict"], "error");
     assert!(!results[1]["findings"].to_string().contains("solution"));
     // It sees the program's own statements, which shows that it would have seen the others.
-    assert_has(message(&results[2], "sql_error"), "COPY");
-    assert!(!message(&results[2], "sql_error").contains("abs"));
+    assert_has(message(&results[2], "sql_error"), "own: t, others: f");
 }
 
 #[test]
