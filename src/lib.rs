@@ -9,6 +9,7 @@ pub mod generate;
 pub mod grade;
 pub mod lesson;
 pub mod limits;
+pub mod log;
 pub mod output;
 pub mod platform;
 pub mod progress;
@@ -20,3 +21,5 @@ pub mod watch;
 pub mod worker;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// A hash of the source that this program was built from.
+pub const BUILD: &str = env!("SQLDRILL_BUILD");

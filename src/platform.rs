@@ -1,6 +1,6 @@
 //! All that differs between operating systems.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use etcetera::BaseStrategy;
@@ -58,6 +58,48 @@ pub fn limit_memory(bytes: u64) {
 #[cfg(not(unix))]
 pub fn limit_memory(_: u64) {}
 
+/// Shuts this thread, and those that it starts, out of the network and of every file but those in
+/// `own_folder`. Says whether the kernel can do that. An older one does as much as it knows.
+#[cfg(target_os = "linux")]
+pub fn jail(own_folder: &Path) -> anyhow::Result<bool> {
+    use landlock::{
+        ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus,
+        Scope, path_beneath_rules,
+    };
+    const KNOWN: ABI = ABI::V10;
+    /// DuckDB does not start unless it can read how much memory and CPU its container has.
+    const CONTAINER_LIMITS: [&str; 2] = ["/proc/self/cgroup", "/sys/fs/cgroup"];
+    let status = Ruleset::default()
+        .handle_access(AccessFs::from_all(KNOWN))?
+        .handle_access(AccessNet::from_all(KNOWN))?
+        .scope(Scope::from_all(KNOWN))?
+        .create()?
+        .add_rules(path_beneath_rules(
+            [own_folder],
+            AccessFs::from_all(KNOWN) & !AccessFs::Execute,
+        ))?
+        .add_rules(path_beneath_rules(CONTAINER_LIMITS, AccessFs::ReadFile))?
+        .restrict_self()?;
+    Ok(status.ruleset != RulesetStatus::NotEnforced)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn jail(_: &Path) -> anyhow::Result<bool> {
+    Ok(false)
+}
+
+/// Has `last_words` called if the process aborts, as it does when memory or stack runs out.
+pub fn on_abort(last_words: extern "C" fn(i32)) {
+    // SAFETY: the handler has the signature that `signal` asks for.
+    unsafe { libc::signal(libc::SIGABRT, last_words as libc::sighandler_t) };
+}
+
+/// Writes to standard output with no lock and no allocation.
+pub fn write_unbuffered(bytes: &[u8]) {
+    // SAFETY: the pointer and the length are those of one slice.
+    unsafe { libc::write(1, bytes.as_ptr().cast(), bytes.len() as _) };
+}
+
 /// Wasmer gives libgcc the unwind table of each of PostgreSQL's 12,000 functions singly. Before
 /// GCC 13 that makes a list which takes 170 ms to sort and a millisecond to search on every SQL
 /// error. So the calls are caught here, and passed on as one table for each module.
@@ -113,6 +155,11 @@ pub fn was_killed(status: ExitStatus) -> bool {
     {
         status.code() == Some(1)
     }
+}
+
+/// Whether the process ended itself. On Windows a crash shows as a negative code.
+pub fn has_exited(status: ExitStatus) -> bool {
+    status.code().is_some_and(|code| code >= 0)
 }
 
 /// Resolves when the process is asked to end. Listening starts with the call.

@@ -8,6 +8,7 @@ use zip::write::{SimpleFileOptions, ZipWriter};
 
 use crate::lesson::Course;
 use crate::platform;
+use crate::worker::{Limits, Settings};
 
 /// A wheel is a zip, so no pip is needed. The program is in `sqldrill.scripts` if it came with the
 /// prebuilt DuckDB, and in the wheel's own scripts folder if DuckDB is compiled in.
@@ -20,7 +21,7 @@ done
 
 pub fn autograder(
     course: &Course,
-    seed: u64,
+    settings: &Settings,
     wheel: Option<&Path>,
     output: impl Write + Seek,
 ) -> Result<()> {
@@ -75,11 +76,12 @@ pub fn autograder(
             ""
         }
     };
+    let Settings { seed, limits: Limits { cpu_seconds, memory_mib }, .. } = settings;
     let start = format!(
-        "#!/usr/bin/env bash\nset -eu\nroot=${{AUTOGRADER_ROOT:-/autograder}}\nhere=$root/source\nexport SQLDRILL_HOME=$here/home\nsqldrill() {{ \"$here/bin/sqldrill\" {labs} --seed {seed} --jobs 1 \"$@\"; }}\n"
+        "#!/usr/bin/env bash\nset -eu\nroot=${{AUTOGRADER_ROOT:-/autograder}}\nhere=$root/source\nexport SQLDRILL_HOME=$here/home\nsqldrill() {{ \"$here/bin/sqldrill\" {labs} --seed {seed} --time-limit {cpu_seconds} --memory-limit {memory_mib} --jobs 1 \"$@\"; }}\n"
     );
     let setup = format!(
-        "{start}{install}chmod +x \"$here/bin/sqldrill\"\n# Builds the suites once, so that no submission waits for them.\nsqldrill check || echo 'The lessons have faults: see above.'\nsqldrill list\n"
+        "{start}{install}chmod +x \"$here/bin/sqldrill\"\nsqldrill check || echo 'The lessons have faults: see above.'\n# Builds the suites once, so that no submission waits for them.\nsqldrill prepare\n"
     );
     add("setup.sh", setup.as_bytes())?;
     add("run_autograder", format!("{start}sqldrill batch \"$root/submission\" --format gradescope --output \"$root/results/results.json\"\n").as_bytes())?;

@@ -1,18 +1,17 @@
 //! Proves a course sound, or finds every fault in it.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use futures_util::future::{join, join_all};
 use serde::Serialize;
 
 use super::surprises::surprises;
 use crate::engine::Access;
 use crate::grade::{Code, Grade, RunRequest, Verdict};
-use crate::lesson::{Course, Fault, Lab, Lesson, Rows, Snippet};
-use crate::output::write_whole;
+use crate::lesson::{Course, Fault, Lab, Lesson, Snippet};
+
 use crate::worker::Pool;
 
 #[derive(Default)]
@@ -112,7 +111,7 @@ async fn check_lab(lab: &Arc<Lab>, pool: &Pool) -> LabReport {
         lab.solution.iter().filter(|_| !is_solution_suspect).chain(&lab.also_right).collect();
     let answers: Vec<_> =
         right.iter().copied().chain(&lab.starter).map(|it| it.text.clone()).collect();
-    let grades = pool.grade_audited(&audited, &answers).await.unwrap_or_default();
+    let grades = pool.grade_audited(&audited, &answers).await;
     for (answer, grade) in
         right.iter().zip(&grades).filter(|(_, grade)| grade.verdict != Verdict::Pass)
     {
@@ -199,39 +198,4 @@ fn around_change(line: &str, other: &str) -> String {
     let end = line.ceil_char_boundary(head.max(line.len() - tail) + CONTEXT);
     let dots = |is_cut| if is_cut { "…" } else { "" };
     format!("{}{}{}", dots(start > 0), &line[start..end], dots(end < line.len()))
-}
-
-/// Writes each solution's output to the file that its `expected` names. Gives the files written.
-pub async fn update_pins(course: &Course, pool: &Pool) -> Result<Vec<PathBuf>> {
-    let is_pinned = |lab: &&Arc<Lab>| lab.solution.is_some() && !lab.expected_files.is_empty();
-    let labs: Vec<_> = course.labs().filter(is_pinned).collect();
-    // Only the visible rows matter here, so the suite is built without its generated part.
-    let light: Vec<_> = labs
-        .iter()
-        .map(|lab| Arc::new(Lab { generate: false, mistakes: vec![], ..Lab::clone(lab) }))
-        .collect();
-    let mut written = Vec::new();
-    for (lab, audited) in
-        labs.iter().zip(in_turn(pool, light.iter().map(|lab| pool.audit(lab))).await)
-    {
-        let audit = audited.audit;
-        for (table, path) in lab.expected_files.iter().filter(|_| audit.fatal.is_empty()) {
-            let is_for = |name: &str| name.eq_ignore_ascii_case(table);
-            let exists =
-                lab.expected.iter().any(|it| is_for(&it.table) && matches!(it.rows, Rows::Csv(_)));
-            let pin = audit
-                .pins
-                .iter()
-                .find(|pin| is_for(&pin.table) || (table.is_empty() && audit.pins.len() == 1));
-            let Some(pin) = pin.filter(|_| audit.stale_pin.is_some() || !exists) else { continue };
-            let mut rows = pin.rows.clone();
-            if lab.rules.order_by.is_empty() {
-                rows.rows.sort_by(|a, b| crate::value::compare_rows(a, b));
-            }
-            write_whole(path, rows.to_csv(str::to_owned).as_bytes())
-                .with_context(|| format!("cannot write {}", path.display()))?;
-            written.push(path.clone());
-        }
-    }
-    Ok(written)
 }

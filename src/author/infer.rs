@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
-use crate::lesson::sheet::{Sheet, header_key, read_csv};
-use crate::lesson::{self, Fault, Snippet, Spot};
-use crate::limits::{DATA_FILE_BYTES, mib};
-use crate::sql::{Dialect, is_bare_name};
-use crate::value::{Kind, Row, Table, Value, key_text};
+use super::{column_types, csv_source};
+use crate::lesson::records::header_key;
+use crate::lesson::{self, Fault};
+use crate::limits::DATA_FILE_BYTES;
+use crate::sql::is_bare_name;
+use crate::value::{Row, Table, key_text};
 
 pub struct Inferred {
     pub name: String,
@@ -34,79 +35,31 @@ fn plain_name(written: &str, taken: &[String]) -> String {
     name
 }
 
-pub fn from_csv(path: &Path, taken: &[String]) -> Result<Inferred> {
+/// `notes` is told of any line that is left out.
+pub fn from_csv(path: &Path, taken: &[String], notes: &mut Vec<String>) -> Result<Inferred> {
     let located = |fault: Fault| {
         anyhow::anyhow!("{}:{}: {}", path.display(), fault.at.line.unwrap_or(0) + 1, fault.message)
     };
-    let mut sheet =
-        read_csv(&Snippet { text: read_text(path)?, at: Spot::default() }, &[]).map_err(located)?;
+    let (mut sheet, titles) = csv_source::read(&read_text(path)?).map_err(located)?;
+    notes.extend(
+        titles.iter().map(|line| {
+            format!("{}:{}: taken for a title, and left out.", path.display(), line + 1)
+        }),
+    );
     let mut types = Vec::new();
     for at in 0..sheet.table.columns.len() {
-        types.push(convert(&mut sheet, at).map_err(located)?);
-        sheet.table.columns[at] = plain_name(&sheet.table.columns[at], &sheet.table.columns[..at]);
+        types.push(column_types::convert(&mut sheet, at).map_err(located)?);
+    }
+    csv_source::check_header(&sheet).map_err(located)?;
+    for at in 0..sheet.table.columns.len() {
+        let written = match &*sheet.table.columns[at] {
+            "" => format!("column_{}", at + 1),
+            name => name.to_owned(),
+        };
+        sheet.table.columns[at] = plain_name(&written, &sheet.table.columns[..at]);
     }
     let name = plain_name(&path.file_stem().unwrap_or_default().to_string_lossy(), taken);
     Ok(Inferred { name, table: sheet.table, types })
-}
-
-/// Converts a column to the narrowest type that all of it fits, and names that type.
-fn convert(sheet: &mut Sheet, at: usize) -> Result<String, Fault> {
-    let texts = || {
-        sheet
-            .table
-            .rows
-            .iter()
-            .filter_map(|row| row[at].as_text())
-            .map(str::trim)
-            .filter(|text| !text.is_empty())
-    };
-    // Postcodes and phone numbers are not quantities.
-    let is_code = texts().any(|text| {
-        text.starts_with('+')
-            || (text.len() > 1
-                && text.starts_with('0')
-                && text.bytes().all(|it| it.is_ascii_digit()))
-    });
-    let is_flag = texts().all(|text| {
-        text.len() > 2 && text.chars().all(char::is_alphabetic) && !text.eq_ignore_ascii_case("yes")
-    });
-    let has_time = texts().any(|text| text.contains(':'));
-    if is_code || texts().next().is_none() {
-        return Ok("TEXT".into());
-    }
-    let moment = if has_time { (Kind::Timestamp, "TIMESTAMP") } else { (Kind::Date, "DATE") };
-    for (kind, name) in [(Kind::Decimal(0), ""), moment]
-        .into_iter()
-        .chain(is_flag.then_some((Kind::Bool, "BOOLEAN")))
-    {
-        match sheet.convert(at, kind) {
-            Ok(()) if kind.is_number() => {
-                return Ok(number_type(sheet.table.rows.iter().map(|row| &row[at])));
-            }
-            Ok(()) => return Ok(name.into()),
-            Err(fault) if fault.message.contains(crate::lesson::sheet::AMBIGUOUS) => {
-                return Err(fault);
-            }
-            Err(_) => {}
-        }
-    }
-    Ok("TEXT".into())
-}
-
-fn number_type<'a>(cells: impl Iterator<Item = &'a Value> + Clone) -> String {
-    let scale = |cell: &Value| match cell {
-        Value::Decimal(_, scale) => *scale,
-        Value::Float(_) => u8::MAX,
-        _ => 0,
-    };
-    let largest =
-        cells.clone().filter_map(Value::as_f64).fold(0.0, |most: f64, it| most.max(it.abs()));
-    match cells.map(scale).max().unwrap_or(0) {
-        0 if largest < 1e9 => "INTEGER".into(),
-        0 if largest < 1e18 => "BIGINT".into(),
-        scale @ 1..=6 if largest < 1e12 => format!("DECIMAL(18, {scale})"),
-        _ => "DOUBLE PRECISION".into(),
-    }
 }
 
 fn keys(rows: &[Row], column: usize) -> HashSet<String> {
@@ -168,47 +121,4 @@ pub fn schema(tables: &mut [Inferred]) -> String {
         );
     }
     sql
-}
-
-/// A SQLite file as a script.
-pub fn dump_sqlite(path: &Path) -> Result<String> {
-    let connection =
-        rusqlite::Connection::open_with_flags(path, rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-    let mut objects = connection.prepare(r"SELECT type, name, sql FROM sqlite_schema WHERE sql NOTNULL AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY type <> 'table', rowid")?;
-    let identifier = |name: &str| Dialect::STANDARD.identifier(name);
-    let mut script = String::new();
-    for object in objects.query_map([], |row| <(String, String, String)>::try_from(row))? {
-        let (kind, name, sql) = object?;
-        script += &format!("{sql};\n");
-        if kind != "table" {
-            continue;
-        }
-        let columns: Vec<String> = connection
-            .prepare("SELECT name FROM pragma_table_info(?)")?
-            .query_map([&name], |row| row.get(0))?
-            .collect::<Result<_, _>>()?;
-        let cells: Vec<_> =
-            columns.iter().map(|column| format!("quote({})", identifier(column))).collect();
-        let mut select = connection.prepare(&format!(
-            "SELECT {} FROM {}",
-            cells.join(" || ', ' || "),
-            identifier(&name)
-        ))?;
-        for row in select.query_map([], |row| row.get::<_, String>(0))? {
-            script += &format!(
-                "INSERT INTO {} ({}) VALUES ({});\n",
-                identifier(&name),
-                Dialect::STANDARD.identifiers(&columns),
-                row?
-            );
-            if script.len() > DATA_FILE_BYTES {
-                bail!(
-                    "{} holds more than the {} that a dataset may.",
-                    path.display(),
-                    mib(DATA_FILE_BYTES)
-                );
-            }
-        }
-    }
-    Ok(script)
 }

@@ -2,18 +2,23 @@
 
 mod autograder;
 mod check;
+mod column_types;
+mod csv_source;
 mod infer;
 mod new;
 mod pack;
+mod pins;
+mod sqlite_file;
 mod surprises;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 pub use autograder::autograder;
-pub use check::{LabReport, Report, check, update_pins};
+pub use check::{LabReport, Report, check};
 pub use new::new_lesson;
-pub use pack::{PRACTICE_SEED, student_copy};
+pub use pack::{PRACTICE_SEED, student_copy, without_hidden_cases};
+pub use pins::update_pins;
 
 /// Files by their path within a folder.
 pub type Files = Vec<(String, String)>;

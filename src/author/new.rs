@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::{Files, infer};
+use super::{Files, infer, sqlite_file};
 use crate::dataset::LoadedDataset;
 use crate::engine::{Import, TableDef};
-use crate::lesson::sheet::header_key;
+use crate::lesson::records::header_key;
 use crate::lesson::{Dataset, RowSource, Rows, Snippet, Spot, json_schema};
 use crate::sql::Dialect;
 use crate::value::Kind;
@@ -22,14 +22,16 @@ const SAMPLE_SCHEMA: &str = "CREATE TABLE orders (\n  order_id INTEGER PRIMARY K
 const SAMPLE_ROWS: &str =
     "order_id,status,amount\n1,paid,20.00\n2,paid,35.50\n3,shipped,12.25\n4,,8.00\n";
 
-/// The files of a lesson called `name`, but for its pinned output.
+/// The files of a lesson called `name`, but for its pinned output. `notes` is told of any
+/// line that is left out.
 pub async fn new_lesson(
     name: &str,
     sources: &[PathBuf],
     engine: Dialect,
     pool: &Pool,
+    notes: &mut Vec<String>,
 ) -> Result<Files> {
-    let (schema, csvs) = read_sources(sources)?;
+    let (schema, csvs) = read_sources(sources, notes)?;
     let origin = sources.first().map_or("schema.sql".into(), |path| path.to_string_lossy());
     let snippet = |text: &String| Snippet { text: text.clone(), at: Spot::file(&*origin) };
     let dataset = Dataset {
@@ -74,7 +76,7 @@ pub async fn new_lesson(
         "proposals": if csvs.is_empty() { proposals(&loaded) } else { vec![] },
         "id": header_key(&format!("count {table} by {column}", table = table.name)).replace('_', "-"),
         "table": table.sql_name,
-    "column": engine.identifier(column),
+        "column": engine.identifier(column),
         "column_name": column,
     });
     let mut templates = minijinja::Environment::new();
@@ -90,7 +92,7 @@ pub async fn new_lesson(
 }
 
 /// The schema, and each table's rows as CSV if they are not in the schema.
-fn read_sources(sources: &[PathBuf]) -> Result<(String, Files)> {
+fn read_sources(sources: &[PathBuf], notes: &mut Vec<String>) -> Result<(String, Files)> {
     let is_script = |path: &Path| {
         let extension = path.extension().unwrap_or_default();
         ["sql", "ddl", "dump", "pgsql", "psql"].iter().any(|it| extension.eq_ignore_ascii_case(it))
@@ -114,7 +116,7 @@ fn read_sources(sources: &[PathBuf]) -> Result<(String, Files)> {
     }
     match sources {
         [] => return Ok((SAMPLE_SCHEMA.into(), vec![("orders".into(), SAMPLE_ROWS.into())])),
-        [path] if is_database(path) => return Ok((infer::dump_sqlite(path)?, vec![])),
+        [path] if is_database(path) => return Ok((sqlite_file::dump_sqlite(path)?, vec![])),
         [path] if is_script(path) => return Ok((infer::read_text(path)?, vec![])),
         _ => {}
     }
@@ -132,6 +134,7 @@ fn read_sources(sources: &[PathBuf]) -> Result<(String, Files)> {
         tables.push(infer::from_csv(
             path,
             &tables.iter().map(|it| it.name.clone()).collect::<Vec<_>>(),
+            notes,
         )?);
     }
     Ok((

@@ -10,7 +10,7 @@ use super::Files;
 use super::check::in_turn;
 use crate::engine::{Scan, Schema};
 use crate::generate::mutants;
-use crate::grade::{Expected, Origin, Spec, Suite};
+use crate::grade::{Expected, Origin, Spec, Suite, Verdict};
 use crate::lesson::{
     Case, Course, Dataset, Example, FORMAT, Fault, Lab, Lesson, RowSource, Rows, Snippet, Spot,
 };
@@ -88,15 +88,19 @@ fn prune(value: &mut Json, depth: usize) {
     }
 }
 
+pub fn without_hidden_cases(lab: &Lab) -> Lab {
+    let shown = |cases: &[Case]| cases.iter().filter(|case| !case.hidden).cloned().collect();
+    let dataset =
+        Arc::new(Dataset { cases: shown(&lab.dataset.cases), ..Dataset::clone(&lab.dataset) });
+    Lab { dataset, cases: shown(&lab.cases), ..lab.clone() }
+}
+
 /// The practice suite, and the output on the visible rows.
 ///
 /// Without a solution a failure cannot be shrunk, so the suite starts with databases that were
 /// shrunk beforehand, one for each known mistake and mutant.
 async fn practice_suite(lab: &Arc<Lab>, pool: &Pool) -> Result<(Suite, Vec<Table>), Vec<Fault>> {
-    let shown = |cases: &[Case]| cases.iter().filter(|case| !case.hidden).cloned().collect();
-    let dataset =
-        Arc::new(Dataset { cases: shown(&lab.dataset.cases), ..Dataset::clone(&lab.dataset) });
-    let mut lab = Lab { dataset, cases: shown(&lab.cases), ..Lab::clone(lab) };
+    let mut lab = without_hidden_cases(lab);
     let sound = |audited: &Audited| {
         let faults = audited.audit.blockers();
         audited.suite().filter(|_| faults.is_empty()).ok_or(faults)
@@ -108,13 +112,11 @@ async fn practice_suite(lab: &Arc<Lab>, pool: &Pool) -> Result<(Suite, Vec<Table
         lab.solution.iter().flat_map(|it| mutants(&it.text, &suite.spec.schema, &lab.rules)),
     );
     let mut smallest: Vec<Database> = Vec::new();
-    for example in pool
-        .grade_audited(&audited, &wrong)
-        .await
-        .into_iter()
-        .flatten()
-        .filter_map(|grade| grade.counterexample)
-    {
+    let grades = pool.grade_audited(&audited, &wrong).await;
+    if let Some(grade) = grades.iter().find(|grade| grade.verdict == Verdict::Ungraded) {
+        return Err(grade.findings.iter().map(|it| lab.at.fault(&it.message)).collect());
+    }
+    for example in grades.into_iter().filter_map(|grade| grade.counterexample) {
         if lab.solution.is_some() && !smallest.contains(&example.database.0) {
             smallest.push(example.database.0);
         }

@@ -1,5 +1,6 @@
 //! A folder or a zip as a list of files. Zips are read in place, and never unpacked to disk.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
@@ -153,10 +154,16 @@ fn list(
     Ok(files)
 }
 
+/// Bytes that are not UTF-8 are spelled out, so that two such names stay two.
+fn distinct_text(name: &OsStr) -> String {
+    let chunks = name.as_encoded_bytes().utf8_chunks();
+    chunks.map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
+}
+
 fn walk(folder: &Path, parts: &[String], entries: &mut Vec<Entry>) -> io::Result<()> {
     for found in fs::read_dir(folder)? {
         let found = found?;
-        let name = found.file_name().to_string_lossy().into_owned();
+        let name = distinct_text(&found.file_name());
         let kind = found.file_type()?;
         if is_litter(&name) {
             continue;

@@ -6,9 +6,9 @@ use std::io::{self, BufRead, Read};
 use anyhow::{Result, bail};
 use csv::StringRecord;
 
-use super::rows::{FIELDS, Line, lines, submission};
+use super::rows::{FIELDS, Line, lines, submission, with_legible_name};
 use super::{Assignment, Submission, Work};
-use crate::lesson::sheet::{csv_reader, find_header, header_key};
+use crate::lesson::records::{SEPARATORS, csv_reader, find_header, header_key};
 use crate::limits::RECORD_BYTES;
 use crate::value::text::decoding;
 
@@ -48,7 +48,7 @@ pub fn from_csv(
     let mut source = decoding(source);
     let mut head = Vec::new();
     source.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
-    let header = find_header(&String::from_utf8_lossy(&head), &FIELDS);
+    let header = find_header(&String::from_utf8_lossy(&head), &FIELDS, SEPARATORS);
     let mut rows = Rows::new(io::Cursor::new(head).chain(source), header.map_or(b',', |it| it.0));
     let columns = loop {
         let Some(Row { fields, .. }) = rows.next()? else {
@@ -63,7 +63,7 @@ pub fn from_csv(
     let width = rows.width;
     let read = move |Row { line, fields, flaw }| {
         let cells = columns.map(|at| fields.get(at?).map(str::to_owned));
-        let found = submission(cells, line, &assignment);
+        let found = with_legible_name(submission(cells, line, &assignment), line)?;
         let work = match flaw {
             Some(Flaw::TooLarge) => Work::TooLarge,
             Some(Flaw::UnclosedQuote) => Work::Unusable(format!(
@@ -73,11 +73,11 @@ pub fn from_csv(
             None if fields.iter().skip(width).any(|it| !it.is_empty()) => Work::Unusable(format!(
                 "Line {line} has more fields than the header. Put its SQL in double quotes."
             )),
-            None => return found,
+            None => return Ok(found),
         };
-        Submission { work, ..found }
+        Ok(Submission { work, ..found })
     };
-    Ok(std::iter::from_fn(move || rows.next().transpose()).map(move |row| row.map(&read)))
+    Ok(std::iter::from_fn(move || rows.next().transpose()).map(move |row| row.and_then(&read)))
 }
 
 impl Rows<()> {

@@ -13,7 +13,7 @@ use crate::grade::{Code, Finding, Grade, Verdict};
 use crate::lesson::{Fault, Lab};
 use crate::limits::{ANSWER_BYTES, mib};
 use crate::report::Record;
-use crate::worker::Pool;
+use crate::worker::{Pool, Unbuilt};
 
 /// How far input is read ahead of output. This, and not the size of the class, sets memory use.
 const WINDOW: usize = 4_096;
@@ -108,7 +108,11 @@ impl Dispatcher<'_> {
             self.labs.entry(lab.position).or_insert_with(|| {
                 let (pool, building) = (self.pool, lab.clone());
                 self.running.push(Box::pin(async move {
-                    pool.prepare(&building).await.map(|()| Done::Prepared(building.position))
+                    match pool.prepare(&building).await {
+                        Err(Unbuilt::Lesson(faults)) => Err(faults),
+                        // After a failure of ours, grading tries again, and then says `ungraded`.
+                        _ => Ok(Done::Prepared(building.position)),
+                    }
                 }));
                 LabQueue {
                     lab: lab.clone(),
@@ -197,7 +201,8 @@ impl Dispatcher<'_> {
             record = record.of_lab(&queue.lab, &queue.hash, submission.sql());
         }
         record.notes.extend(submission.notes);
-        Some(Record { student_id: submission.student.id, late: submission.late, ..record })
+        let Submission { student, late, feedback_file, .. } = submission;
+        Some(Record { student_id: student.id, late, feedback_file, ..record })
     }
 }
 

@@ -4,8 +4,11 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::archive::{Archive, Entry};
-use super::names::{is_sql_file, match_lab, parse_download_name};
+use super::names::{is_sql_file, match_lab, parse_download_name, stem};
 use crate::lesson::Lab;
+use crate::report::{Roster, Student};
+
+const SECTION_WORDS: [&str; 5] = ["section", "sec", "tutorial", "recitation", "period"];
 
 #[derive(Default)]
 pub struct Wrapper {
@@ -60,4 +63,60 @@ pub fn wrapper(entries: &[Entry], archive: &Archive, labs: &[Arc<Lab>]) -> Wrapp
         sample[..=depth].join("/")
     );
     Wrapper { doubt: Some(doubt), ..certain(depth) }
+}
+
+/// Whether the folders inside `around` are a course's sections, and not students.
+pub fn has_sections(
+    entries: &[Entry],
+    around: &[String],
+    labs: &[Arc<Lab>],
+    roster: Option<&Roster>,
+) -> bool {
+    let is_work = |parts: &&[String]| {
+        parts.len() > 1
+            && (parts.last().is_some_and(|name| is_sql_file(name))
+                || parse_download_name(&parts[1]).is_some())
+    };
+    let files = entries.iter().filter(|entry| !entry.is_folder);
+    let work: Vec<_> =
+        files.filter_map(|entry| entry.parts.strip_prefix(around)).filter(is_work).collect();
+    let is_a_student_s = |parts: &&[String]| {
+        parse_download_name(&parts[0]).is_some() || match_lab(&parts[1], labs).is_some()
+    };
+    if work.is_empty() || work.iter().any(is_a_student_s) {
+        return false;
+    }
+    let folders: BTreeSet<_> = work.iter().map(|parts| &parts[0]).collect();
+    let inner: BTreeSet<_> = work.iter().map(|parts| (&parts[0], &parts[1])).collect();
+    if let Some(roster) = roster {
+        let is_listed = |name: &String| roster.doubt(&Student::named(stem(name))).is_none();
+        if folders.iter().copied().any(is_listed) {
+            return false;
+        }
+        if inner.iter().any(|(_, name)| is_listed(name)) {
+            return true;
+        }
+    }
+    // In a section several folders answer one lab. A student's `v1` and `v2` do too, but then
+    // other students have folders of those names.
+    let mut answered = HashSet::new();
+    let mut crowded = HashSet::new();
+    for parts in work.iter().filter(|parts| parts.len() > 2) {
+        let lab = parts.last().and_then(|name| match_lab(name, labs)).map(|lab| lab.position);
+        if answered.insert((&parts[0], lab, Some(&parts[1])))
+            && !answered.insert((&parts[0], lab, None))
+        {
+            crowded.insert(&parts[0]);
+        }
+    }
+    let names: HashSet<_> = inner.iter().map(|(_, name)| name).collect();
+    let is_called_section = |name: &&String| {
+        let first_word = name.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+        SECTION_WORDS.iter().any(|word| word.eq_ignore_ascii_case(first_word))
+    };
+    work.iter().all(|parts| parse_download_name(&parts[1]).is_some())
+        || folders.iter().all(is_called_section)
+        || (folders.len() > 1
+            && 2 * crowded.len() >= folders.len()
+            && 4 * names.len() >= 3 * inner.len())
 }

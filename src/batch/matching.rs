@@ -1,48 +1,40 @@
-//! Deciding whose each file is and which lab it answers. What is unclear is reported, not guessed.
+//! Deciding which lab each of a student's files answers.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use super::archive::{Archive, Entry};
-use super::layout::{Wrapper, wrapper};
-use super::names::{
-    has_extension, is_sql_file, match_lab, parse_download_name, stem, without_resubmission,
-};
-use super::{Assignment, Submission, Work};
+use super::archive::Archive;
+use super::names::{has_extension, is_sql_file, lab_within, match_lab, stem};
+use super::owners::{File, as_one_student, by_student};
+use super::{Assignment, Submission, Work, homework};
 use crate::lesson::{Lab, loose_id};
-use crate::report::Student;
+use crate::limits::ANSWER_BYTES;
+use crate::report::Roster;
 use crate::value::text::suggestion;
 
-struct File {
-    entry: Entry,
-    /// Its path as the student named it.
-    own: Vec<String>,
-    late: bool,
-    upload: Option<u64>,
-    /// Canvas has put `-1` or the like on it.
-    is_resubmission: bool,
-}
-
-impl File {
-    fn name(&self) -> &str {
-        self.own.last().map_or("", String::as_str)
-    }
-
-    fn shown(&self) -> String {
-        self.entry.parts.join("/")
-    }
+/// How a file comes to be a lab's answer. One that does so more plainly outranks the others.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Link {
+    Name,
+    PartOfName,
+    /// It is a whole homework, and only a part of it is the answer.
+    Marker,
+    /// There is only the one lab.
+    Default,
 }
 
 #[derive(Default)]
 struct Folder {
-    by_lab: BTreeMap<usize, Vec<File>>,
+    by_lab: BTreeMap<usize, (Link, Vec<File>)>,
     notes: Vec<String>,
+    feedback_file: Option<String>,
 }
 
 /// The submissions, read as they are asked for; how many there are; and what could not be placed.
 pub fn from_archive(
     mut archive: Archive,
     assignment: &Assignment,
+    roster: Option<&Roster>,
     is_one_student: bool,
 ) -> (impl Iterator<Item = Submission> + use<>, usize, Vec<String>) {
     let mut warnings = Vec::new();
@@ -50,28 +42,43 @@ pub fn from_archive(
     let students = if is_one_student {
         as_one_student(&mut archive)
     } else {
-        by_student(&mut archive, assignment, &mut warnings)
+        by_student(&mut archive, assignment, roster, &mut warnings)
     };
-    for (student, files) in students {
-        let folder = sort_into_labs(files, assignment);
+    for (student, handed) in students {
+        let folder = sort_into_labs(&mut archive, handed.files, assignment);
         warnings.extend(folder.notes.iter().map(|note| format!("{}: {note}", student.name)));
-        folders.insert(student, folder);
+        let feedback_file = handed.feedback_files.into_values().next_back();
+        folders.insert(student, Folder { feedback_file, ..folder });
     }
     let is_due = |lab: &&Arc<Lab>| {
         assignment.is_named || folders.values().any(|it| it.by_lab.contains_key(&lab.position))
     };
-    let due: Vec<_> = assignment.labs.iter().filter(is_due).cloned().collect();
+    let mut due: Vec<_> = assignment.labs.iter().filter(is_due).cloned().collect();
+    due.sort_by_key(|lab| lab.position);
     let total = folders.len() * due.len();
+    let assignment = assignment.clone();
     let submissions = folders.into_iter().flat_map(move |(student, folder)| {
         let has_gaps = folder.by_lab.len() < due.len();
         let submission = |(index, lab): (usize, &Arc<Lab>)| {
-            let files = folder.by_lab.get(&lab.position).map_or(&[][..], Vec::as_slice);
+            let (link, files) = folder
+                .by_lab
+                .get(&lab.position)
+                .map_or((Link::Name, &[][..]), |(link, files)| (*link, files));
+            let answer = |text: String| match link {
+                Link::Marker => part_of_homework(&text, lab, &assignment),
+                _ => Ok(text),
+            };
             // A file that matched nothing most likely belongs where work is missing.
             let is_told = if has_gaps { files.is_empty() } else { index == 0 };
             Submission {
                 late: files.iter().any(|file| file.late),
                 notes: if is_told { folder.notes.clone() } else { vec![] },
-                ..Submission::new(student.clone(), Ok(lab.clone()), read(&mut archive, files))
+                feedback_file: folder.feedback_file.clone(),
+                ..Submission::new(
+                    student.clone(),
+                    Ok(lab.clone()),
+                    read(&mut archive, files, answer),
+                )
             }
         };
         due.iter().enumerate().map(submission).collect::<Vec<_>>()
@@ -79,10 +86,23 @@ pub fn from_archive(
     (submissions, total, warnings)
 }
 
-fn read(archive: &mut Archive, files: &[File]) -> Work {
+fn part_of_homework(text: &str, lab: &Lab, assignment: &Assignment) -> anyhow::Result<String> {
+    let mut homework = homework::split(text, assignment);
+    anyhow::ensure!(
+        !homework.is_unclear,
+        "its numbered comments repeat, so they do not say where each answer starts. Mark the answers `-- q1`, `-- q2` and so on"
+    );
+    Ok(homework.answers.remove(&lab.position).unwrap_or_default())
+}
+
+fn read(
+    archive: &mut Archive,
+    files: &[File],
+    answer_in: impl Fn(String) -> anyhow::Result<String>,
+) -> Work {
     let mut answer: Option<String> = None;
     for file in files {
-        match archive.read(&file.entry) {
+        match archive.read(&file.entry).and_then(&answer_in) {
             Err(error) => return Work::Unusable(format!("Cannot read {}: {error}.", file.shown())),
             Ok(sql) if answer.as_ref().is_none_or(|other| *other == sql) => answer = Some(sql),
             Ok(_) => {
@@ -103,138 +123,93 @@ fn read(archive: &mut Archive, files: &[File]) -> Work {
     answer.map_or(Work::Missing, Work::Sql)
 }
 
-fn as_one_student(archive: &mut Archive) -> BTreeMap<Student, Vec<File>> {
-    let files = archive.entries.drain(..).filter(|entry| !entry.is_folder);
-    let files = files.map(|entry| File {
-        own: entry.parts.clone(),
-        entry,
-        late: false,
-        upload: None,
-        is_resubmission: false,
-    });
-    [(Student::named(&archive.name), files.collect())].into()
-}
-
-fn by_student(
+/// The labs that a file answers, by position.
+fn link(
     archive: &mut Archive,
+    file: &File,
     assignment: &Assignment,
-    warnings: &mut Vec<String>,
-) -> BTreeMap<Student, Vec<File>> {
-    let entries = std::mem::take(&mut archive.entries);
-    let Wrapper { parts: around, doubt } = wrapper(&entries, archive, &assignment.labs);
-    warnings.extend(doubt);
-    let nameless = |entry: &Entry| {
-        format!("{} has no student's name on it, and was not graded.", entry.parts.join("/"))
-    };
-    let outside = entries.iter().filter(|it| !it.is_folder && !it.parts.starts_with(&around));
-    warnings.extend(outside.map(nameless));
-    let inside = || {
-        entries
-            .iter()
-            .filter_map(|it| Some((it, it.parts.strip_prefix(&around[..])?.split_first()?)))
-    };
-    let is_loose = |entry: &Entry, rest: &[String]| rest.is_empty() && !entry.is_folder;
-    // One student's own work, such as a hand-in, has lab files at the top and no SQL below.
-    if inside().any(|(entry, (first, rest))| {
-        is_loose(entry, rest) && match_lab(first, &assignment.labs).is_some()
-    }) && !inside().any(|(_, (first, rest))| {
-        parse_download_name(first).is_some() || rest.last().is_some_and(|name| is_sql_file(name))
-    }) {
-        archive.entries = entries;
-        return as_one_student(archive);
+    notes: &mut Vec<String>,
+) -> Option<(Link, Vec<usize>)> {
+    let is_sql = is_sql_file(file.name());
+    if !is_sql && !has_extension(file.name(), "txt") {
+        return None;
     }
-    let mut students: BTreeMap<Student, Vec<File>> = BTreeMap::new();
-    for (entry, (first, rest)) in inside() {
-        let mut file = File {
-            entry: entry.clone(),
-            own: rest.to_vec(),
-            late: false,
-            upload: None,
-            is_resubmission: false,
-        };
-        let is_canvas_folder = |name: &super::names::DownloadName| {
-            name.upload.is_some() && !is_loose(entry, rest) && !has_extension(first, "zip")
-        };
-        let student = match parse_download_name(first).filter(|name| !is_canvas_folder(name)) {
-            Some(name) => {
-                let own = if name.upload.is_some() {
-                    without_resubmission(&name.rest, &assignment.labs)
-                } else {
-                    name.rest.clone()
-                };
-                file.late = name.late;
-                file.upload = name.upload;
-                file.is_resubmission = own != name.rest;
-                file.own.splice(0..0, Some(own).filter(|own| !own.is_empty()));
-                name.student
-            }
-            None if !is_loose(entry, rest) || has_extension(first, "zip") => {
-                Student::named(stem(first))
-            }
-            None if is_sql_file(first)
-                && assignment.only_lab().is_some()
-                && match_lab(first, &assignment.labs).is_none() =>
-            {
-                file.own.push(first.clone());
-                Student::named(stem(first))
-            }
-            None => {
-                warnings.push(nameless(entry));
-                continue;
-            }
-        };
-        students.entry(student).or_default().extend((!entry.is_folder).then_some(file));
+    if let Some(lab) = match_lab(file.name(), &assignment.labs) {
+        return Some((Link::Name, vec![lab.position]));
     }
-    tell_namesakes_apart(students)
-}
-
-fn tell_namesakes_apart(students: BTreeMap<Student, Vec<File>>) -> BTreeMap<Student, Vec<File>> {
-    let mut seen = HashSet::new();
-    let shared: HashSet<_> =
-        students.keys().filter(|it| !seen.insert(&it.name)).map(|it| it.name.clone()).collect();
-    let rename = |student: Student| match &student.id {
-        Some(id) if shared.contains(&student.name) => {
-            Student { name: format!("{} ({id})", student.name), ..student }
+    let named = lab_within(file.name(), &assignment.labs)
+        .filter(|_| is_sql)
+        .map(|(lab, _)| (Link::PartOfName, vec![lab.position]));
+    if let Some(lab) = assignment.only_lab() {
+        return named.or(is_sql.then(|| (Link::Default, vec![lab.position])));
+    }
+    // Whatever is wrong with a file that its name places is reported when it is read again.
+    let text = match archive.read(&file.entry) {
+        Ok(text) if text.len() <= ANSWER_BYTES => text,
+        _ if named.is_some() => return named,
+        Ok(_) => {
+            notes.push(format!("{} is too large to split into answers.", file.shown()));
+            return None;
         }
-        _ => student,
+        Err(error) => {
+            notes.push(format!("Cannot read {}: {error}.", file.shown()));
+            return None;
+        }
     };
-    students.into_iter().map(|(student, files)| (rename(student), files)).collect()
+    let homework = homework::split(&text, assignment);
+    if homework.answers.is_empty()
+        || (named.is_some() && (homework.has_bare_markers || homework.answers.len() == 1))
+    {
+        return named;
+    }
+    if homework.has_unmarked_sql {
+        notes.push(format!("In {}, the SQL above the first marker was not graded.", file.shown()));
+    }
+    Some((Link::Marker, homework.answers.into_keys().collect()))
 }
 
-fn sort_into_labs(files: Vec<File>, assignment: &Assignment) -> Folder {
-    let lab_of = |file: &File| {
-        match_lab(file.name(), &assignment.labs)
-            .filter(|_| is_sql_file(file.name()) || has_extension(file.name(), "txt"))
-    };
-    let sql_files = files.iter().filter(|file| is_sql_file(file.name())).count();
-    let takes_any = assignment
-        .only_lab()
-        .filter(|_| !files.iter().any(|file| lab_of(file).is_some()) && sql_files > 0);
+fn sort_into_labs(archive: &mut Archive, files: Vec<File>, assignment: &Assignment) -> Folder {
     let mut folder = Folder::default();
+    let mut candidates: BTreeMap<usize, Vec<(Link, File)>> = BTreeMap::new();
     for file in files {
-        match lab_of(&file).or(takes_any.filter(|_| is_sql_file(file.name()))) {
-            Some(lab) => folder.by_lab.entry(lab.position).or_default().push(file),
-            None => folder.notes.push(match &file.entry.problem {
-                Some(problem) => format!("Cannot read {}: {problem}.", file.shown()),
-                None => {
-                    let hint = suggestion(
-                        stem(file.name()),
-                        assignment.labs.iter().map(|lab| lab.id.as_str()),
-                    );
-                    format!("{} matches no lab, and was not graded.{hint}", file.shown())
-                }
-            }),
+        let told = folder.notes.len();
+        match link(archive, &file, assignment, &mut folder.notes) {
+            Some((link, labs)) => labs
+                .into_iter()
+                .for_each(|lab| candidates.entry(lab).or_default().push((link, file.clone()))),
+            None if folder.notes.len() > told => {}
+            None => folder.notes.push(unplaced(&file, assignment)),
         }
     }
-    for rivals in folder.by_lab.values_mut() {
-        keep_newest(rivals);
-        // Beside a .sql file, a .txt of the same name is notes.
-        if rivals.iter().any(|file| is_sql_file(file.name())) {
-            let notes = rivals.extract_if(.., |file| !is_sql_file(file.name()));
-            folder.notes.extend(notes.map(|file| format!("{} was not graded.", file.shown())));
-        }
+    for (lab, mut files) in candidates {
+        // Beside a .sql file, a .txt is notes.
+        let has_sql = files.iter().any(|(_, file)| is_sql_file(file.name()));
+        let rank = |(link, file): &(Link, File)| (has_sql && !is_sql_file(file.name()), *link);
+        let Some(best) = files.iter().map(rank).min() else { continue };
+        let outranked = files.extract_if(.., |it| rank(it) > best);
+        let id = assignment.labs.iter().find(|it| it.position == lab).map_or("", |it| &it.id);
+        folder.notes.extend(outranked.map(|(_, file)| {
+            format!("{} was not graded for `{id}`, which has a file of its own.", file.shown())
+        }));
+        let mut rivals = files.into_iter().map(|(_, file)| file).collect();
+        keep_newest(&mut rivals);
+        folder.by_lab.insert(lab, (best.1, rivals));
     }
     folder
+}
+
+fn unplaced(file: &File, assignment: &Assignment) -> String {
+    if let Some(problem) = &file.entry.problem {
+        return format!("Cannot read {}: {problem}.", file.shown());
+    }
+    let hint = suggestion(stem(file.name()), assignment.labs.iter().map(|lab| lab.id.as_str()));
+    let can_number = assignment.is_named || !is_sql_file(file.name());
+    let hint = if hint.is_empty() && !can_number {
+        " If it numbers its answers, name the assignment with --lesson.".into()
+    } else {
+        hint
+    };
+    format!("{} matches no lab, and was not graded.{hint}", file.shown())
 }
 
 /// Of a lab's files, keeps those of Canvas's latest upload, if that is a resubmission. Loose files

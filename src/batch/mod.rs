@@ -4,9 +4,11 @@ mod archive;
 mod csv_rows;
 mod dispatch;
 mod handin;
+mod homework;
 mod layout;
 mod matching;
 mod names;
+mod owners;
 mod rows;
 
 use std::collections::BTreeMap;
@@ -32,6 +34,7 @@ pub struct Submission {
     pub work: Work,
     pub late: bool,
     pub notes: Vec<String>,
+    pub feedback_file: Option<String>,
 }
 
 #[derive(Clone)]
@@ -45,13 +48,14 @@ pub enum Work {
 
 impl Submission {
     fn new(student: Student, lab: Result<Arc<Lab>, String>, work: Work) -> Self {
-        Self { student, lab, work, late: false, notes: Vec::new() }
+        Self { student, lab, work, late: false, notes: Vec::new(), feedback_file: None }
     }
 }
 
 /// The labs that may be handed in.
 #[derive(Clone)]
 pub struct Assignment {
+    /// In the order in which a homework numbers them.
     pub labs: Vec<Arc<Lab>>,
     /// Whether all of them are due. Otherwise those that anybody handed in are.
     pub is_named: bool,
@@ -102,7 +106,8 @@ fn absences(
     let is_due = |lab: &&Arc<Lab>| {
         assignment.is_named || handed_in.values().any(|labs| labs.contains(&lab.position))
     };
-    let due: Vec<_> = assignment.labs.iter().filter(is_due).collect();
+    let mut due: Vec<_> = assignment.labs.iter().filter(is_due).collect();
+    due.sort_by_key(|lab| lab.position);
     for student in roster.map(|roster| roster.absent(handed_in.keys())).unwrap_or_default() {
         handed_in.entry(student).or_default();
     }

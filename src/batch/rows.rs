@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 use super::{Assignment, Submission, Work, match_lab};
 use crate::limits::RECORD_BYTES;
 use crate::report::Student;
-use crate::value::text::{decoding, suggestion};
+use crate::value::text::{ENCODING_ADVICE, decoding, suggestion};
 
 pub(super) const FIELDS: [&str; 4] = ["student", "lab", "sql", "student_id"];
 
@@ -37,8 +37,8 @@ pub(super) fn submission(
     assignment: &Assignment,
 ) -> Submission {
     let student = Student {
-        name: student.unwrap_or_default().trim().to_owned(),
         id: id.map(|id| id.trim().to_owned()).filter(|id| !id.is_empty()),
+        ..Student::named(student.unwrap_or_default().trim())
     };
     let name = lab.unwrap_or_default();
     let lab = if name.trim().is_empty() {
@@ -67,6 +67,15 @@ pub(super) fn submission(
     Submission::new(student, Ok(lab.clone()), work)
 }
 
+/// Names that differ only in their garbled letters would be taken for one student's.
+pub(super) fn with_legible_name(submission: Submission, line: u64) -> io::Result<Submission> {
+    let Student { name, id, .. } = &submission.student;
+    if name.contains('\u{fffd}') || id.as_ref().is_some_and(|id| id.contains('\u{fffd}')) {
+        return Err(io::Error::other(format!("at line {line}, {ENCODING_ADVICE}")));
+    }
+    Ok(submission)
+}
+
 /// A line that cannot be read costs that line alone. An error is one of reading the source itself.
 pub fn from_json_lines(
     source: impl Read,
@@ -82,7 +91,11 @@ pub fn from_json_lines(
         }
         // A file with only carriage returns comes as one line.
         let parts = text.split_inclusive("}\r").zip(number..);
-        Ok(parts.map(|(text, number)| Ok(json_line(text, is_cut, number, &assignment))).collect())
+        Ok(parts
+            .map(|(text, number)| {
+                with_legible_name(json_line(text, is_cut, number, &assignment), number)
+            })
+            .collect())
     };
     lines(decoding(source))
         .flat_map(move |line| line.and_then(&read).unwrap_or_else(|error| vec![Err(error)]))

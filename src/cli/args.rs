@@ -83,9 +83,12 @@ pub struct ReportOptions {
     /// The kind of report [default: by the output's extension; else text, or jsonl for `batch -`]
     #[arg(long, value_enum)]
     pub format: Option<crate::report::Format>,
-    /// Write to this file, or for feedback this folder, and not to standard output
+    /// Write to this file, or for feedback this folder or .zip, and not to standard output
     #[arg(long, short, value_name = "PATH")]
     pub output: Option<PathBuf>,
+    /// A class list or gradebook export, for students' names. In `batch`, whoever handed in nothing is `missing`
+    #[arg(long, value_name = "FILE")]
+    pub roster: Option<PathBuf>,
     /// Fill in this Canvas or Moodle export, which also serves as the roster
     #[arg(long, value_name = "FILE")]
     pub gradebook: Option<PathBuf>,
@@ -158,9 +161,7 @@ pub enum Command {
         source: PathBuf,
         #[command(flatten)]
         assignment: Assignment,
-        /// A class list or gradebook export: whoever handed in nothing is `missing`
-        #[arg(long, value_name = "FILE")]
-        roster: Option<PathBuf>,
+
         /// Grade against a student copy made by `pack`, which cannot give final grades
         #[arg(long)]
         practice: bool,
@@ -168,10 +169,13 @@ pub enum Command {
         report: ReportOptions,
     },
     /// Turn saved JSON Lines results into another format
-    #[command(after_help = "Example:\n  sqldrill report results.jsonl -o class.html")]
+    #[command(
+        after_help = "Examples:\n  sqldrill report results.jsonl -o class.html\n  sqldrill report results.jsonl -o feedback.zip\n  sqldrill report results.jsonl appeals.jsonl --gradebook export.csv -o filled.csv"
+    )]
     Report {
-        /// What `batch --format jsonl` wrote, or - for standard input
-        results: PathBuf,
+        /// What `batch --format jsonl` wrote, or - for standard input. For a student and lab, a later file replaces an earlier one
+        #[arg(required = true)]
+        results: Vec<PathBuf>,
         #[command(flatten)]
         report: ReportOptions,
     },
@@ -214,6 +218,9 @@ pub enum Command {
         #[arg(long, value_name = "FILE", requires = "gradescope")]
         wheel: Option<PathBuf>,
     },
+    /// Build the graded and the practice suites, so that an autograder finds them ready
+    #[command(hide = true)]
+    Prepare,
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the man page

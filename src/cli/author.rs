@@ -2,18 +2,20 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use futures_util::future::try_join_all;
 use serde_json::json;
 
 use super::args::{Format, Shared};
 use super::{lesson_error, print, print_json, sound, warn};
 use crate::author::{self, LabReport, Report};
-use crate::lesson::{Course, Fault};
+use crate::lesson::{Course, Fault, Lab};
 use crate::output::Draft;
 use crate::sql::Dialect;
 use crate::value::text::{count, printable_lines};
-use crate::worker::{Pool, Settings};
+use crate::worker::Pool;
 
 pub async fn check(
     shared: &Shared,
@@ -111,7 +113,12 @@ pub async fn new(
     let name = std::path::absolute(path)?;
     let pool = shared.pool();
     let name = name.file_name().context("Name a folder for the lesson.")?.to_string_lossy();
-    author::write_folder(path, &author::new_lesson(&name, sources, engine, &pool).await?)?;
+    let mut notes = Vec::new();
+    author::write_folder(
+        path,
+        &author::new_lesson(&name, sources, engine, &pool, &mut notes).await?,
+    )?;
+    notes.iter().for_each(warn);
     author::update_pins(&Course::open(path), &pool).await?;
     let path = shlex::try_quote(&path.to_string_lossy())?.into_owned();
     warn(format!(
@@ -119,6 +126,24 @@ pub async fn new(
   sqldrill check {path} --update    to prove it sound
   sqldrill --labs {path}            to try it as a learner"
     ));
+    Ok(true)
+}
+
+async fn build_suites(
+    course: &Course,
+    labs: impl Iterator<Item = Arc<Lab>>,
+    pool: &Pool,
+) -> Result<()> {
+    let build =
+        async |lab: Arc<Lab>| pool.prepare(&lab).await.map_err(|it| it.into_faults(&lab.at));
+    try_join_all(labs.map(build)).await.map(drop).map_err(|faults| lesson_error(course, &faults))
+}
+
+pub async fn prepare(shared: &Shared) -> Result<bool> {
+    let course = shared.course()?;
+    build_suites(&course, course.labs().cloned(), &shared.pool()).await?;
+    let practice = course.labs().map(|lab| Arc::new(author::without_hidden_cases(lab)));
+    build_suites(&course, practice, &shared.practice_pool()).await?;
     Ok(true)
 }
 
@@ -135,23 +160,17 @@ pub async fn pack(
         "This is a student copy already. Pack the original."
     );
     if for_gradescope {
-        let pool = shared.pool();
-        let prepared =
-            futures_util::future::try_join_all(course.labs().map(|lab| pool.prepare(lab))).await;
-        prepared.map_err(|faults| lesson_error(&course, &faults))?;
+        build_suites(&course, course.labs().cloned(), &shared.pool()).await?;
         let mut draft =
             Draft::new(output).with_context(|| format!("cannot write {}", output.display()))?;
-        author::autograder(&course, shared.seed, wheel, &mut draft.file)?;
+        author::autograder(&course, &shared.settings(), wheel, &mut draft.file)?;
         draft.finish()?;
         warn(format!(
             "Wrote {}. It holds the solutions: upload it to Gradescope, and give it to nobody else.",
             output.display()
         ));
     } else {
-        let pool = Pool::new(Settings {
-            seed: shared.seed.wrapping_add(author::PRACTICE_SEED),
-            ..shared.settings()
-        });
+        let pool = shared.practice_pool();
         author::write_folder(
             output,
             &author::student_copy(&course, &pool)

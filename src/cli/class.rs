@@ -2,19 +2,21 @@
 
 use std::collections::HashSet;
 use std::io::{self, BufRead, IsTerminal};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Error, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::args::{self, ReportOptions, Shared};
 use super::{lesson_error, open, print, warn};
-use crate::batch::{self, Archive, Assignment, Stopped, Submission};
+use crate::author::without_hidden_cases;
+use crate::batch::{self, Archive, Assignment, Stopped, Submission, Work};
 use crate::grade::Code;
 use crate::lesson::Course;
 use crate::output::write_whole;
-use crate::report::{Format, Gradebook, Record, Roster, Writer};
-use crate::value::text::{ENCODING_ADVICE, decoding, printable};
+use crate::report::{Format, Gradebook, Merged, Record, Roster, Writer};
+use crate::value::text::{count, decoding, printable};
 
 type Submissions = Box<dyn Iterator<Item = io::Result<Submission>> + Send>;
 
@@ -26,8 +28,8 @@ fn assignment(course: &Course, named: &args::Assignment) -> Result<Assignment> {
     for id in &named.lab_ids {
         labs.push(course.lab(id).map_err(Error::msg)?.clone());
     }
-    labs.sort_by_key(|lab| lab.position);
-    labs.dedup_by_key(|lab| lab.position);
+    let mut seen = HashSet::new();
+    labs.retain(|lab| seen.insert(lab.position));
     let is_named = !labs.is_empty();
     Ok(Assignment {
         labs: if is_named { labs } else { course.labs().cloned().collect() },
@@ -35,7 +37,16 @@ fn assignment(course: &Course, named: &args::Assignment) -> Result<Assignment> {
     })
 }
 
-fn writer(options: &ReportOptions, source: &Path, fallback: Format) -> Result<Writer> {
+fn roster(options: &ReportOptions) -> Result<Option<Roster>> {
+    options.roster.as_deref().or(options.gradebook.as_deref()).map(Roster::read).transpose()
+}
+
+fn writer(
+    options: &ReportOptions,
+    sources: &[PathBuf],
+    roster: Option<Roster>,
+    fallback: Format,
+) -> Result<Writer> {
     let output = options.output.as_deref().filter(|path| *path != "-");
     let implied = match output.and_then(Format::of_file) {
         None | Some(Format::Text) if options.gradebook.is_some() => Some(Format::Csv),
@@ -48,19 +59,17 @@ fn writer(options: &ReportOptions, source: &Path, fallback: Format) -> Result<Wr
         options.gradebook.is_none() || format == Format::Csv,
         "--gradebook fills in a CSV. For other formats, give the file as --roster."
     );
-    let is_source = |path: &Path| {
-        path.canonicalize()
-            .is_ok_and(|path| source.canonicalize().is_ok_and(|source| source == path))
-    };
-    ensure!(
-        !output.is_some_and(is_source),
-        "The output would replace {}, which is being read.",
-        source.display()
-    );
+    let real_output = output.and_then(|path| path.canonicalize().ok());
+    if let Some(source) =
+        sources.iter().find(|it| real_output.is_some() && it.canonicalize().ok() == real_output)
+    {
+        bail!("The output would replace {}, which is being read.", source.display());
+    }
     let export = options.gradebook.as_deref().map(Roster::read).transpose()?;
     Writer::new(
         format,
         output,
+        roster,
         export.map(|export| Gradebook { export, column: options.column.clone() }),
     )
 }
@@ -70,11 +79,17 @@ fn caution(warning: impl AsRef<str>) {
 }
 
 fn finish(writer: Writer, options: &ReportOptions) -> Result<bool> {
+    let ungraded = writer.ungraded;
     let (class, warnings) = writer.finish()?;
     warnings.iter().for_each(caution);
     if let Some(path) = options.output.as_deref().filter(|path| *path != "-") {
         warn(format!("{} Wrote {}.", class.headline(), path.display()));
     }
+    ensure!(
+        ungraded == 0,
+        "sqldrill failed on {}, now `ungraded`. Each result says where to find the cause.",
+        count(ungraded, "answer")
+    );
     Ok(true)
 }
 
@@ -82,6 +97,7 @@ fn finish(writer: Writer, options: &ReportOptions) -> Result<bool> {
 fn submissions(
     source: &Path,
     assignment: &Assignment,
+    roster: Option<&Roster>,
     is_one_lesson: bool,
     is_one_student: bool,
 ) -> Result<(Submissions, Option<usize>)> {
@@ -94,7 +110,7 @@ fn submissions(
             ..assignment.clone()
         };
         let (submissions, total, warnings) =
-            batch::from_archive(archive, &assignment, is_one_student);
+            batch::from_archive(archive, &assignment, roster, is_one_student);
         warnings.iter().for_each(caution);
         ensure!(
             total > 0,
@@ -116,11 +132,10 @@ pub async fn batch(
     shared: &Shared,
     source: &Path,
     named: &args::Assignment,
-    roster: Option<&Path>,
     practice: bool,
     options: &ReportOptions,
 ) -> Result<bool> {
-    let (course, pool) = (shared.course()?, shared.pool());
+    let course = shared.course()?;
     let assignment = assignment(&course, named)?;
     if let Some(lab) = assignment.labs.iter().find(|lab| lab.rules.practice && !practice) {
         bail!(
@@ -128,16 +143,23 @@ pub async fn batch(
             lab.lesson
         );
     }
-    let roster = roster.or(options.gradebook.as_deref()).map(Roster::read).transpose()?;
-    let mut writer =
-        writer(options, source, if source == "-" { Format::Jsonl } else { Format::Text })?;
+    let roster = roster(options)?;
+    let mut writer = writer(
+        options,
+        &[source.into()],
+        roster.clone(),
+        if source == "-" { Format::Jsonl } else { Format::Text },
+    )?;
+    let is_for_gradescope = writer.format == Format::Gradescope;
     // Gradescope grades one student at a time, whatever folders their work is in.
     let (submissions, total) = submissions(
         source,
         &assignment,
+        roster.as_ref(),
         course.lessons.len() == 1,
-        writer.format == Format::Gradescope,
+        is_for_gradescope,
     )?;
+    let submissions = batch::with_missing(submissions, assignment, roster.clone());
 
     let streams_to_screen = options.output.is_none()
         && io::stdout().is_terminal()
@@ -152,30 +174,31 @@ pub async fn batch(
     bar.enable_steady_tick(std::time::Duration::from_millis(200));
     let mut told = HashSet::new();
     let emit = |record: Record| {
-        let unusable = record.findings.iter().filter(|it| it.code == Code::BadSubmission);
+        let unusable = record
+            .findings
+            .iter()
+            .filter(|it| matches!(it.code, Code::BadSubmission | Code::InternalError));
         let weak = record.notes.iter().filter(|note| note.starts_with(crate::grade::WEAK_NOTE));
         let doubt = roster
             .as_ref()
             .filter(|_| !record.student.is_empty())
             .and_then(|roster| roster.doubt(&record.who()));
-        let garbled = record
-            .student
-            .contains('\u{fffd}')
-            .then(|| format!("The name {} is garbled: {ENCODING_ADVICE}.", record.student));
+
         let warnings = unusable
             .map(|it| format!("{} {}: {}", record.student, record.lab, it.message))
             .chain(weak.map(|it| format!("{}: {it}", record.lab)))
-            .chain(doubt)
-            .chain(garbled);
+            .chain(doubt);
         for warning in warnings.filter(|warning| told.insert(blake3::hash(warning.as_bytes()))) {
             bar.suspend(|| caution(warning.trim_start_matches([' ', ':'])));
         }
         bar.inc(1);
         writer.add(&record)
     };
-    let outcome =
-        batch::grade_all(&pool, batch::with_missing(submissions, assignment, roster.clone()), emit)
-            .await;
+    let outcome = if is_for_gradescope {
+        grade_with_practice(shared, submissions, emit).await
+    } else {
+        batch::grade_all(&shared.pool(), submissions, emit).await
+    };
     let graded = bar.position();
     bar.finish_and_clear();
     match outcome {
@@ -191,21 +214,65 @@ pub async fn batch(
     }
 }
 
-pub fn report(results: &Path, options: &ReportOptions) -> Result<bool> {
-    let mut writer = writer(options, results, Format::Text)?;
-    for (index, line) in decoding(open(results)?).lines().enumerate() {
-        let line = line?;
-        if !line.trim().is_empty() {
-            let context = || {
-                format!(
-                    "line {} of {} is not a result from `batch --format jsonl`",
-                    index + 1,
-                    results.display()
-                )
-            };
-            writer.add(&serde_json::from_str(&line).with_context(context)?)?;
+/// Grades again, on the practice suite, each answer that fails on hidden data.
+async fn grade_with_practice(
+    shared: &Shared,
+    submissions: impl Iterator<Item = io::Result<Submission>>,
+    mut emit: impl FnMut(Record) -> Result<()>,
+) -> Result<(), Stopped> {
+    let submissions: Vec<_> = submissions.collect::<io::Result<_>>().map_err(Stopped::Input)?;
+    let mut records = Vec::new();
+    let keep = |record| {
+        records.push(record);
+        Ok(())
+    };
+    batch::grade_all(&shared.pool(), submissions.clone().into_iter().map(Ok), keep).await?;
+    let pool = shared.practice_pool();
+    for (submission, mut record) in submissions.into_iter().zip(records) {
+        if let (Ok(lab), Work::Sql(sql)) = (submission.lab, submission.work)
+            && record.may_quote_hidden_rows()
+        {
+            let grade = pool
+                .grade_one(&Arc::new(without_hidden_cases(&lab)), &sql)
+                .await
+                .map_err(Stopped::Lesson)?;
+            record.practice = Some(Box::new(Record::new("", "", &grade, pool.settings.seed)));
         }
+        emit(record).map_err(Stopped::Output)?;
     }
+    Ok(())
+}
+
+fn read_results(path: &Path) -> Result<impl Iterator<Item = Result<Record>>> {
+    let lines = decoding(open(path)?).lines().zip(1..);
+    let lines = lines.filter(|(line, _)| !line.as_ref().is_ok_and(|it| it.trim().is_empty()));
+    Ok(lines.map(move |(line, number)| {
+        // Joining files that each start with a byte-order mark leaves marks in the middle.
+        serde_json::from_str(line?.trim_start_matches('\u{feff}')).with_context(|| {
+            format!(
+                "line {number} of {} is not a result from `batch --format jsonl`",
+                path.display()
+            )
+        })
+    }))
+}
+
+pub fn report(files: &[PathBuf], options: &ReportOptions) -> Result<bool> {
+    let roster = roster(options)?;
+    let mut writer = writer(options, files, roster.clone(), Format::Text)?;
+    if let [only] = files {
+        read_results(only)?.try_for_each(|record| writer.add(&record?))?;
+        return finish(writer, options);
+    }
+    let mut merged = Merged::default();
+    for file in files {
+        merged.add_file(read_results(file)?.collect::<Result<_>>()?, roster.as_ref());
+    }
+    if merged.changes.is_empty() {
+        warn("No score changed.");
+    }
+    merged.changes.iter().for_each(|change| warn(printable(change)));
+    merged.into_records().try_for_each(|record| writer.add(&record))?;
     finish(writer, options)
 }
 

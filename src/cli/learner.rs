@@ -5,15 +5,15 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Context, Error, Result, ensure};
 use serde_json::json;
 
 use super::args::{Format, Shared};
 use super::{lesson_error, print, print_json, warn};
-use crate::grade::{RunOutput, RunRequest, Verdict, plan_text, tally};
+use crate::grade::{Code, RunOutput, RunRequest, Verdict, plan_text, tally};
 use crate::lesson::{Course, Lab};
 use crate::output::write_whole;
-use crate::progress::{Key, Progress, Standing, Status};
+use crate::progress::{Change, Key, Progress, Standing, Status};
 use crate::report::{self, Record, Sheet};
 use crate::sql::read_answer;
 use crate::value::text::{count, printable, printable_lines};
@@ -25,8 +25,7 @@ use crate::{limits, platform};
 const SHOWN_ROWS: usize = 50;
 
 pub(super) fn standings() -> Result<HashMap<Key, Standing>> {
-    let progress = Progress::open_existing(&platform::folders().data)?;
-    Ok(progress.map(|progress| progress.standings()).transpose()?.unwrap_or_default())
+    Ok(Progress::new(&platform::folders().data).standings()?)
 }
 
 pub fn list(shared: &Shared, format: Format) -> Result<bool> {
@@ -125,6 +124,8 @@ pub async fn run(shared: &Shared, id: &str, file: &Path, format: Format) -> Resu
         Format::Json => print_json(&run_json(&output))?,
         Format::Text => print(run_text(&output))?,
     };
+    let has_failed = output.error.as_ref().is_some_and(|error| error.code == Code::InternalError);
+    ensure!(!has_failed, "The SQL could not be run.");
     Ok(output.error.is_none())
 }
 
@@ -174,7 +175,7 @@ pub async fn grade(
     if !watch {
         return grade_once(&course, &pool, lab, &answer(file)?, format).await;
     }
-    anyhow::ensure!(file != "-", "--watch needs a file to watch.");
+    ensure!(file != "-", "--watch needs a file to watch.");
     if !file.exists() {
         write_whole(file, lab.starter_text().as_bytes())?;
         warn(format!("Created {} from the lab's starter.", file.display()));
@@ -213,11 +214,10 @@ async fn grade_once(
     let grade = pool.grade_one(lab, sql).await.map_err(|faults| lesson_error(course, &faults))?;
     let hash = lab.content_hash();
     if sql.len() <= limits::ANSWER_BYTES {
-        let progress = Progress::open(&platform::folders().data);
-        if let Err(error) =
-            progress.and_then(|it| it.record(&Key::of(lab), sql, grade.verdict.word(), Some(&hash)))
-        {
-            warn(format!("warning: this attempt was not saved. {error}"));
+        let attempt =
+            Change::attempt(Key::of(lab), sql.into(), grade.verdict.word(), Some(hash.clone()));
+        if let Err(error) = Progress::new(&platform::folders().data).keep(attempt) {
+            warn(format!("warning: this attempt is not in your progress. {error}"));
         }
     }
     let record = Record::new("", &lab.id, &grade, pool.settings.seed).of_lab(lab, &hash, Some(sql));
@@ -228,5 +228,6 @@ async fn grade_once(
         )?,
         Format::Text => print(report::text::verdict(&record))?,
     };
+    ensure!(grade.verdict != Verdict::Ungraded, "The answer could not be graded.");
     Ok(grade.verdict == Verdict::Pass)
 }

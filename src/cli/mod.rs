@@ -14,6 +14,7 @@ use anyhow::{Context, Result, anyhow};
 use args::{Cli, Command, Shared};
 use clap::{CommandFactory, Parser};
 
+use crate::author::PRACTICE_SEED;
 use crate::lesson::{Course, Fault};
 use crate::platform;
 use crate::value::text::printable_lines;
@@ -28,6 +29,7 @@ pub fn main() -> ExitCode {
         worker::serve().map(|()| true)
     } else {
         let cli = Cli::parse();
+        crate::log::to_file(platform::folders().cache);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         runtime.map_err(Into::into).and_then(|runtime| {
             let result = runtime.block_on(dispatch(cli));
@@ -73,14 +75,15 @@ async fn dispatch(Cli { lab, command, shared }: Cli) -> Result<bool> {
             author::check(&shared, path, update, format).await
         }
         Command::HandIn { assignment, output } => class::hand_in(&shared, &assignment, &output),
-        Command::Batch { source, assignment, roster, practice, report } => {
-            class::batch(&shared, &source, &assignment, roster.as_deref(), practice, &report).await
+        Command::Batch { source, assignment, practice, report } => {
+            class::batch(&shared, &source, &assignment, practice, &report).await
         }
         Command::Report { results, report } => class::report(&results, &report),
         Command::New { path, from, engine } => author::new(&shared, &path, &from, engine).await,
         Command::Pack { path, output, gradescope, wheel } => {
             author::pack(&shared, path, &output, gradescope, wheel.as_deref()).await
         }
+        Command::Prepare => author::prepare(&shared).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "sqldrill", &mut script);
@@ -108,7 +111,7 @@ async fn workbench(shared: &Shared, lab: Option<&str>) -> Result<bool> {
   sqldrill run LAB FILE       to run SQL
   sqldrill grade LAB FILE     to be graded"
     );
-    // One worker each for running and grading, and one for a suite that is still being built.
+    // One worker for running, and two for grading.
     crate::tui::run(course, lab, Pool::new(Settings { workers: 3, ..shared.settings() }))
         .await
         .map(|()| true)
@@ -172,6 +175,10 @@ impl Shared {
             seed: self.seed,
             cache_folder: platform::folders().cache,
         }
+    }
+
+    fn practice_pool(&self) -> Pool {
+        Pool::new(Settings { seed: self.seed.wrapping_add(PRACTICE_SEED), ..self.settings() })
     }
 
     fn pool(&self) -> Pool {

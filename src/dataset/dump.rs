@@ -1,6 +1,6 @@
 //! For SQLite and DuckDB: a dataset's SQL, with what dumps add to it put into plain statements.
 
-use super::identity;
+use super::{full_text, identity};
 use crate::engine::{ForeignKey, Import, Schema};
 use crate::sql::{self, Dialect, Statement, Tokens, Verb, created};
 use crate::value::Value;
@@ -18,7 +18,7 @@ pub fn plain_statements(script: &str, dialect: Dialect) -> Plain {
     let mut late_keys = Vec::new();
     let script = inline_copy_blocks(script);
     let mut kept: Vec<Statement> = Vec::new();
-    for mut statement in sql::split(&script, dialect) {
+    for mut statement in full_text::as_plain_tables(sql::split(&script, dialect), dialect) {
         // Only a definition is worth reading whole, and an INSERT can be megabytes long.
         let head_length = if statement.verb == Verb::Write {
             statement.sql.floor_char_boundary(200)
@@ -26,7 +26,9 @@ pub fn plain_statements(script: &str, dialect: Dialect) -> Plain {
             statement.sql.len()
         };
         let head = Tokens::new(&statement.sql[..head_length], dialect);
-        if is_housekeeping(&head, statement.verb) || (simplifies && is_special_index(&head)) {
+        if is_housekeeping(&head, statement.verb, dialect)
+            || (simplifies && is_special_index(&head))
+        {
             continue;
         }
         let is_late_key = head.is(0, "ALTER") && head.find(head.all(), "FOREIGN KEY").is_some();
@@ -65,13 +67,16 @@ pub fn add_foreign_key(sql: &str, schema: &mut Schema) {
     }
 }
 
-fn is_housekeeping(tokens: &Tokens, verb: Verb) -> bool {
+fn is_housekeeping(tokens: &Tokens, verb: Verb, dialect: Dialect) -> bool {
     matches!(verb, Verb::Begin | Verb::Finish | Verb::Read)
         || tokens.is_any(0, "PRAGMA SET GRANT REVOKE COMMENT ANALYZE VACUUM")
         || tokens.is_phrase(0, "ALTER SEQUENCE")
         || tokens.is_phrase(0, "CREATE EXTENSION")
         || (tokens.is(0, "ALTER") && tokens.find(tokens.all(), "OWNER TO").is_some())
         || (verb == Verb::Write && tokens.unquoted(2).starts_with("sqlite_"))
+        || (verb == Verb::Define
+            && created(tokens.sql, dialect, "TABLE")
+                .is_some_and(|path| path[0].starts_with("sqlite_")))
 }
 
 /// An index of a kind that DuckDB lacks. Unless it is unique, it says nothing about the rows.
@@ -99,7 +104,7 @@ fn plain(tokens: &Tokens) -> String {
             edits.push((at..at + 3, String::new()));
         } else if let Some((end, list)) = any_array(tokens, at) {
             edits.push((at..end, format!("IN ({list})")));
-        } else if tokens.is(at, "jsonb") {
+        } else if is_jsonb_type(tokens, at) {
             edits.push((at..at + 1, "json".into()));
         } else if tokens.is(at, "ONLY") && tokens.follows(at, "TABLE") {
             edits.push((at..at + 1, String::new()));
@@ -108,6 +113,18 @@ fn plain(tokens: &Tokens) -> String {
         }
     }
     tokens.rewrite(&edits)
+}
+
+/// Whether the word is a type, and not a column or one of SQLite's functions.
+fn is_jsonb_type(tokens: &Tokens, at: usize) -> bool {
+    let follows_column =
+        at > 1 && tokens.follows(at - 1, "( , ADD COLUMN") && tokens.is_any(0, "CREATE ALTER");
+    let is_cast = tokens.follows(at, "::")
+        || (tokens.follows(at, "AS")
+            && tokens.parent(at).is_some_and(|open| tokens.follows(open, "CAST")));
+    tokens.is(at, "jsonb")
+        && !tokens.is(at + 1, "(")
+        && (is_cast || (follows_column && !tokens.follows(at, "( , ADD COLUMN")))
 }
 
 /// pg_dump writes `IN ('a', 'b')` as `= ANY (ARRAY['a'::text, 'b'::text])`, which a DuckDB CHECK

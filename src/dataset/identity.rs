@@ -1,6 +1,6 @@
 //! PostgreSQL's `serial` and identity columns, as DuckDB has them: a default from a sequence.
 
-use crate::lesson::sheet::header_key;
+use crate::lesson::records::header_key;
 use crate::sql::{Dialect, Span, Tokens, created};
 
 const SERIALS: [(&str, &str); 3] =

@@ -1,6 +1,6 @@
 //! Runs a dataset's script once, for its schema and for the rows that it adds itself.
 
-use super::{dump, psql};
+use super::{dump, full_text, psql};
 use crate::engine::{Import, Importer, Schema, SqlError};
 use crate::lesson::{Fault, Snippet};
 use crate::sql::{Dialect, Verb};
@@ -26,6 +26,9 @@ pub fn run_schema(script: &Snippet, dialect: Dialect) -> Result<(Schema, Databas
             for statement in statements {
                 let offset = statement.offset;
                 let result = match statement.verb {
+                    _ if let Some(refusal) = full_text::refusal(&statement, dialect) => {
+                        Err(SqlError::other(refusal))
+                    }
                     Verb::Escape => Err(SqlError::dataset_reaches_out()),
                     _ => importer.run(statement, None),
                 };

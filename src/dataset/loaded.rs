@@ -10,7 +10,7 @@ use crate::engine::{Purpose, Sandbox, Scan, Schema, SqlError};
 use crate::lesson::sheet::{self, Sheet};
 use crate::lesson::{Case, Dataset, Fault, RowSource, Snippet, Spot};
 use crate::value::text::suggestion;
-use crate::value::{Database, Kind, parse_blob};
+use crate::value::{Database, Kind, Value, pair_rows, parse_blob};
 
 /// How many of one table's bad rows are reported.
 const MOST_BAD_ROWS: usize = 5;
@@ -154,6 +154,19 @@ impl Reader<'_> {
         if self.faults.len() > faults_before {
             return Ok(database);
         }
+        // Lists and the like are kept as text, which not every one of them survives.
+        for (at, table) in schema.tables.iter().enumerate() {
+            let has_others = table.columns.iter().any(|it| it.kind == Kind::Other);
+            if has_others
+                && !seeded.0[at].is_empty()
+                && !pair_rows(&seeded.0[at], &database.0[at]).left_only.is_empty()
+            {
+                return Err(SqlError::other(format!(
+                    "Some values of `{}` cannot be kept as they are. Give its nested columns as TEXT or JSON.",
+                    table.name
+                )));
+            }
+        }
         if let Some(&(table, row, parent)) = schema.orphans(&database).first() {
             let source =
                 sources.iter().find(|source| schema.position(&source.table) == Some(table));
@@ -207,6 +220,9 @@ impl Reader<'_> {
                 }
             }
         }
+        if schema.dialect.traits().has_loose_types {
+            sheets.iter().try_for_each(refuse_long_numbers)?;
+        }
         let most_faults = self.faults.len() + MOST_BAD_ROWS;
         sheets
             .iter()
@@ -237,4 +253,19 @@ impl Reader<'_> {
             }
         }
     }
+}
+
+/// Where a decimal is kept as a float, two long ids could become one.
+fn refuse_long_numbers(sheet: &Sheet) -> Result<(), Fault> {
+    for (index, row) in sheet.table.rows.iter().enumerate() {
+        let is_changed = |cell: &Value| {
+            matches!(cell, Value::Decimal(_, 0))
+                && cell.as_f64().is_some_and(|float| cell.order(&Value::Float(float)).is_ne())
+        };
+        if let Some(at) = row.iter().position(is_changed) {
+            let (column, cell) = (&sheet.table.columns[at], &row[at]);
+            return Err(sheet.place(index).fault(format!("Column `{column}`: {cell} has more digits than this engine keeps. Make the column TEXT.")));
+        }
+    }
+    Ok(())
 }

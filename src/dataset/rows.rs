@@ -63,7 +63,9 @@ impl Schema {
                 if numbers_itself { self.dialect.traits().overriding } else { "" }
             );
             let own: Vec<_> = links.iter().filter(|it| it.child == at && it.parent == at).collect();
-            for row in parents_first(&database.0[at], &own) {
+            let rows =
+                (self.dialect.traits().castable)(table, &table.column_names(), &database.0[at]);
+            for row in parents_first(&rows, &own) {
                 sql += &format!("{head} VALUES {};\n", self.dialect.tuple(row));
             }
         }

@@ -1,6 +1,6 @@
 //! One engine, and what is known to be in it.
 
-use super::{Effort, Engine, Schema, Series, SqlError};
+use super::{Effort, Engine, Schema, Series, SqlError, breakdown};
 use crate::value::Database;
 
 pub struct Bench {
@@ -91,9 +91,15 @@ impl Bench {
         };
         if !is_fit {
             if std::mem::replace(&mut self.catalog, Catalog::Spoiled) != Catalog::Unmade {
-                self.engine.reset()?;
+                self.engine.reset().inspect_err(breakdown::note)?;
             }
-            self.engine.define(schema)?;
+            // The first time, it may be the schema that is at fault.
+            let has_worked = !self.resident.0.is_empty();
+            self.engine.define(schema).inspect_err(|error| {
+                if has_worked {
+                    breakdown::note(error)
+                }
+            })?;
             self.resident = Database::empty(schema.tables.len());
             self.written = true;
         }

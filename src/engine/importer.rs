@@ -37,7 +37,10 @@ impl Importer {
         mend(&mut schema);
         schema.sort_parents_first();
         let tables = schema.tables.iter();
-        let rows = tables.map(|it| Ok(self.engine.run(&it.select(schema.dialect), OWN)?.rows));
+        let rows = tables.map(|table| match self.engine.run(&table.select(schema.dialect), OWN) {
+            Ok(found) => Ok(found.rows),
+            Err(error) => Err(SqlError::other(format!("`{}` cannot be read: {error}", table.name))),
+        });
         let database = Database(rows.collect::<Result<_, SqlError>>()?);
         Ok((schema, database))
     }

@@ -1,6 +1,7 @@
 //! SQLite, DuckDB and PostgreSQL behind one trait, and the sandbox that guards them all.
 
 mod bench;
+pub mod breakdown;
 mod duck;
 mod error;
 mod importer;
@@ -13,6 +14,7 @@ mod traits;
 
 use std::sync::Arc;
 
+pub use duck::set_memory_limit;
 pub use error::{ErrorKind, SqlError};
 pub use importer::Importer;
 pub use sandbox::Sandbox;
@@ -183,11 +185,14 @@ pub enum Series {
 /// An engine for a schema, with nothing in it yet.
 fn open(schema: &Arc<Schema>, seat: Seat, purpose: Purpose) -> Result<Box<dyn Engine>, SqlError> {
     let schema = schema.clone();
-    Ok(match schema.dialect {
-        Dialect::Sqlite => Box::new(sqlite::Sqlite::open(schema, seat, purpose)?),
-        Dialect::DuckDb => Box::new(duck::Duck::open(schema, purpose)?),
-        Dialect::Postgres => Box::new(postgres::Postgres::open(schema, seat, purpose)?),
-    })
+    let start = || -> Result<Box<dyn Engine>, SqlError> {
+        Ok(match schema.dialect {
+            Dialect::Sqlite => Box::new(sqlite::Sqlite::open(schema, seat, purpose)?),
+            Dialect::DuckDb => Box::new(duck::Duck::open(schema, purpose)?),
+            Dialect::Postgres => Box::new(postgres::Postgres::open(schema, seat, purpose)?),
+        })
+    };
+    start().inspect_err(breakdown::note)
 }
 
 /// Gathers a result, and refuses one that outgrows the limits.

@@ -1,11 +1,15 @@
 //! What sets each engine apart, so that no other folder need ask which one it has.
 
-use super::{duck, postgres, sqlite};
+use std::borrow::Cow;
+
+use super::{TableDef, duck, postgres, sqlite};
 use crate::sql::{Dialect, Statement, Verb, is_bare_name};
-use crate::value::Value;
+use crate::value::{Row, Value};
 
 /// Pieces of text, each with what to tell a person who meets it.
 pub type Advice = &'static [(&'static str, &'static str)];
+
+type Castable = for<'a> fn(&TableDef, &[String], &'a [Row]) -> Cow<'a, [Row]>;
 
 pub struct Traits {
     pub name: &'static str,
@@ -35,6 +39,8 @@ pub struct Traits {
     pub overriding: &'static str,
     /// The SQL that puts foreign keys and triggers to sleep, and that wakes them.
     pub rule_switch: Option<[&'static str; 2]>,
+    /// Rows of some columns, with nested values as text that the engine casts back to them.
+    pub castable: Castable,
     pub(super) literal: fn(&Value) -> String,
     /// What a statement sets out to do, where the engine knows better than `sql` does.
     pub(super) verb: fn(&Statement) -> Verb,

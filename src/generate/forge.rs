@@ -134,12 +134,18 @@ impl Forge {
             .stage(&Database::empty(forge.lab_schema.tables.len()), Scan::Forward)
             .map_err(broken)?;
         forge.row_checks = apply_column_checks(&forge.schema, &mut forge.palette, sandbox);
-        // A rule that does not run has been reported already, and must not hide other faults.
+
         let checker = forge.workshop.as_mut().unwrap_or(sandbox);
         checker
             .stage(&Database::empty(forge.schema.tables.len()), Scan::Forward)
             .map_err(broken)?;
-        forge.assume.retain(|rule| checker.ask(rule).is_ok());
+        if forge.assume.iter().any(|rule| checker.ask(rule).is_err()) {
+            // One that fails on the visible rows has been reported, and must not hide other faults.
+            // One that only fails on none, as by dividing by a count, is still a rule.
+            let visible = forge.schema.take_from(&whole.schema, &whole.visible);
+            checker.stage(&visible, Scan::Forward).map_err(broken)?;
+            forge.assume.retain(|rule| checker.ask(rule).is_ok());
+        }
         Ok(forge)
     }
 

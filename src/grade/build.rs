@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::columns::{match_columns, unnamed};
 use super::explain::Failure;
-use super::judge::{Judge, Retry, SMALL_ROWS, Unfit};
+use super::judge::{Breach, Judge, Retry, SMALL_ROWS, Unfit};
 use super::names::{checked_targets, unknown_columns};
 use super::select::{Strength, select};
 use super::suite::{Expected, KnownMistake, Origin, Spec, Suite, Trial};
@@ -369,7 +369,7 @@ impl Builder<'_> {
         });
         let mut fault = self.describe(solution, data, &fewest, scan, unfit);
         fault.message += &format!("\n{}", self.judge.spec.schema.inserts(&fewest).trim_end());
-        let only_errs = matches!(unfit, Unfit::SolutionFails(conduct) if conduct.error.is_some())
+        let only_errs = matches!(unfit, Unfit::SolutionFails(conduct) if conduct.error.is_some() || matches!(conduct.breaches[..], [Breach::AssertionFails(..), ..]))
             && !is_written;
         let list = if only_errs || unfit.doubt() == Some(Doubt::Rounding) {
             &mut self.audit.warnings

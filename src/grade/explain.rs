@@ -194,6 +194,15 @@ impl Judge {
                 )
             }
             Breach::Assertion(index) => (Code::Assertion, rules.assertions[*index].message.clone()),
+            Breach::AssertionFails(index, error) => {
+                let rule = &rules.assertions[*index].message;
+                (
+                    Code::Assertion,
+                    format!(
+                        "The check for this rule fails on what the load left ({error}): {rule}"
+                    ),
+                )
+            }
             Breach::NotAtomic { statement, partway } => {
                 place = Some(line_and_column(&script.text, script.statements[*statement].offset));
                 let partway = partway.as_deref().unwrap_or_default();

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::explain::Failure;
 use super::help::error_findings;
 use super::judge::{Conduct, Judge, Retry};
 use super::ruling::{Evidence, Ruling};
 use super::suite::{Expected, Suite, Trial};
 use super::{Code, Finding, Grade, Verdict};
-use crate::engine::{ErrorKind, Scan, Script, Series, SqlError};
+use crate::engine::{ErrorKind, Scan, Script, Series, SqlError, breakdown};
 use crate::generate::{is_legal, shrink};
 use crate::value::Database;
 
@@ -25,6 +27,13 @@ pub enum Account {
 
 /// Told whenever the work moves to another account.
 pub type Meter<'a> = &'a dyn Fn(Account);
+
+/// Half of a suite's trials, so that two workers can share one answer. Each has the visible rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Half {
+    First,
+    Second,
+}
 
 pub struct Grader {
     pub suite: Suite,
@@ -56,6 +65,23 @@ impl Grader {
 
     /// An answer's grade does not depend on the others, or on what was graded before.
     pub fn grade(&mut self, answers: &[String], meter: Meter) -> Vec<Grade> {
+        self.grade_on(&Vec::from_iter(0..self.suite.trials.len()), answers, meter)
+    }
+
+    /// The grade that the answer gets if it fails no trial of the other half.
+    pub fn grade_half(&mut self, answer: String, half: Half, meter: Meter) -> Vec<Grade> {
+        let trials: Vec<_> = match half {
+            Half::First => (0..self.middle()).collect(),
+            Half::Second => [0].into_iter().chain(self.middle()..self.suite.trials.len()).collect(),
+        };
+        self.grade_on(&trials, &[answer], meter)
+    }
+
+    fn middle(&self) -> usize {
+        self.suite.trials.len().div_ceil(2)
+    }
+
+    fn grade_on(&mut self, trials: &[usize], answers: &[String], meter: Meter) -> Vec<Grade> {
         let mut grades = BTreeMap::new();
         let mut candidates = Vec::new();
         for (index, sql) in answers.iter().enumerate() {
@@ -75,7 +101,7 @@ impl Grader {
         let (alone, together): (Vec<_>, Vec<_>) =
             candidates.into_iter().partition(|it| it.script.needs_own_instance());
         for group in [together].into_iter().chain(alone.into_iter().map(|it| vec![it])) {
-            self.grade_together(group, &mut grades, meter);
+            self.grade_together(trials, group, &mut grades, meter);
             meter(Account::Lesson);
             self.judge.sandbox.end_private();
         }
@@ -84,11 +110,12 @@ impl Grader {
 
     fn grade_together(
         &mut self,
+        trials: &[usize],
         mut candidates: Vec<Candidate>,
         grades: &mut BTreeMap<usize, Grade>,
         meter: Meter,
     ) {
-        self.run_trials(&mut candidates, meter);
+        self.run_trials(trials, &mut candidates, meter);
         candidates.retain(|candidate| {
             let error = candidate
                 .failed
@@ -98,9 +125,10 @@ impl Grader {
                 matches!(error.kind, ErrorKind::Limit | ErrorKind::NotAllowed)
                     || (trial == 0 && error.kind != ErrorKind::DuplicateKey)
             };
-            let refusal = error
-                .filter(is_final)
-                .map(|(_, error)| self.refusal(error, &candidate.script.text));
+            let refusal = error.filter(is_final).map(|(trial, error)| Grade {
+                quotes_hidden_rows: self.suite.trials[trial].is_hidden(),
+                ..self.refusal(error, &candidate.script.text)
+            });
             refusal.map(|grade| grades.insert(candidate.index, grade)).is_none()
         });
         self.shrink_failures(&mut candidates, meter);
@@ -116,15 +144,17 @@ impl Grader {
         Grade::new(verdict, error_findings(error, sql, &self.suite.spec.schema))
     }
 
-    fn run_trials(&mut self, candidates: &mut [Candidate], meter: Meter) {
+    fn run_trials(&mut self, trials: &[usize], candidates: &mut [Candidate], meter: Meter) {
         let prefers_series = self.suite.spec.schema.dialect.traits().prefers_series;
         let is_series = prefers_series && self.judge.is_load();
         let together = if is_series { 1 } else { candidates.len().max(1) };
         for group in candidates.chunks_mut(together) {
-            for index in 0..self.suite.trials.len() {
+            for &index in trials {
                 let series = match index {
                     // Queries gain too, from shedding dead rows before any of them is planned.
                     0 if prefers_series => Series::First,
+                    // Each half is a series of its own, whether or not one worker does both.
+                    _ if is_series && index == self.middle() => Series::First,
                     _ if is_series => Series::Later,
                     _ => Series::Off,
                 };
@@ -275,8 +305,12 @@ impl Judge {
     /// Stages rows at the lesson's cost, since that can mean starting an engine.
     fn set_up(&mut self, script: &Script, database: &Database, scan: Scan, meter: Meter) {
         meter(Account::Lesson);
-        // If it fails, it fails again when the script is observed, and is reported there.
-        let _ = self.sandbox.stage_for(script, database, scan);
+        // A suite's rows have gone in before. Only an answer's own code can have spoiled that.
+        if let Err(error) = self.sandbox.stage_for(script, database, scan)
+            && !script.needs_own_instance()
+        {
+            breakdown::note(&error);
+        }
     }
 
     /// Shrinks a database for the `group` of `answers` that fail on it.

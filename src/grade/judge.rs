@@ -17,13 +17,30 @@ pub const SMALL_ROWS: usize = 1_000;
 #[derive(Clone, Debug)]
 pub enum Breach {
     Damage(String),
-    Changed { table: usize, after: Table },
-    Orphan { table: usize, parent: usize },
-    BadSurrogate { target: usize, value: Value },
+    Changed {
+        table: usize,
+        after: Table,
+    },
+    Orphan {
+        table: usize,
+        parent: usize,
+    },
+    BadSurrogate {
+        target: usize,
+        value: Value,
+    },
     Assertion(usize),
-    NotAtomic { statement: usize, partway: Option<Vec<Table>> },
+    /// Its query raises an error on what the load left.
+    AssertionFails(usize, SqlError),
+    NotAtomic {
+        statement: usize,
+        partway: Option<Vec<Table>>,
+    },
     RetryFails(SqlError),
-    RetryChanges { first: Vec<Table>, second: Vec<Table> },
+    RetryChanges {
+        first: Vec<Table>,
+        second: Vec<Table>,
+    },
 }
 
 #[derive(Clone, Debug, Default)]

@@ -80,7 +80,12 @@ impl Judge {
             if let Some(stops) =
                 stops.as_mut().filter(|_| is_stop && !self.sandbox.in_transaction(script))
             {
-                stops.push((index, self.sandbox.snapshot().ok()));
+                let state = match self.sandbox.snapshot() {
+                    Err(error) if error.kind == ErrorKind::Limit => return Err(error),
+                    // Otherwise a table is gone or reshaped, and stopping here would leave it so.
+                    state => state.ok(),
+                };
+                stops.push((index, state));
             }
         }
         Ok(())
@@ -128,8 +133,12 @@ impl Judge {
             );
         }
         for (index, assertion) in rules.assertions.iter().enumerate() {
-            if self.sandbox.ask(&assertion.sql.text).is_ok_and(|found| !found.rows.is_empty()) {
-                conduct.breaches.push(Breach::Assertion(index));
+            match self.sandbox.ask(&assertion.sql.text) {
+                Ok(found) if found.rows.is_empty() => {}
+                Ok(_) => conduct.breaches.push(Breach::Assertion(index)),
+                // Only with a solution is it known that the query runs on the right rows.
+                Err(_) if self.spec.solution.is_none() => {}
+                Err(error) => conduct.breaches.push(Breach::AssertionFails(index, error)),
             }
         }
     }

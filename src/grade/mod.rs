@@ -19,7 +19,7 @@ mod verdict;
 
 pub use build::{Audit, Pin, build};
 pub use diff::{Comparison, RowPair};
-pub use grader::{Account, Grader, Meter, ON_VISIBLE_ROWS};
+pub use grader::{Account, Grader, Half, Meter, ON_VISIBLE_ROWS};
 pub use ruling::WEAK_NOTE;
 pub use run::{
     Change, LoadStory, NamedTable, RunOutput, RunRequest, Runner, TableStory, plan_text, tally,

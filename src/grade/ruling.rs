@@ -93,6 +93,7 @@ impl<'a> Ruling<'a> {
             grade.findings.insert(0, Finding::new(Code::NotAtomic, message));
         }
         grade.checks = self.checklist(&grade, failed);
+        grade.quotes_hidden_rows = failed.is_some_and(|at| self.suite.trials[at].is_hidden());
         grade
     }
 

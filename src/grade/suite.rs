@@ -57,6 +57,12 @@ pub struct Trial {
     pub expected: Expected,
 }
 
+impl Trial {
+    pub fn is_hidden(&self) -> bool {
+        matches!(self.origin, Origin::Generated | Origin::Case { hidden: true, .. })
+    }
+}
+
 /// A query's result, or each table that a load writes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Expected {

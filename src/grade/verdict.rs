@@ -14,6 +14,8 @@ pub enum Verdict {
     Error,
     Limit,
     Missing,
+    /// sqldrill failed, and the answer did not. It has no score.
+    Ungraded,
 }
 
 impl Verdict {
@@ -24,6 +26,7 @@ impl Verdict {
             Self::Error => "error",
             Self::Limit => "limit",
             Self::Missing => "missing",
+            Self::Ungraded => "ungraded",
         }
     }
 
@@ -34,6 +37,7 @@ impl Verdict {
             Self::Error => "Does not run",
             Self::Limit => "Over a limit",
             Self::Missing => "Not handed in",
+            Self::Ungraded => "Not graded",
         }
     }
 }
@@ -42,6 +46,8 @@ impl Verdict {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
+    /// A failure of sqldrill's own.
+    InternalError,
     Empty,
     NotReadOnly,
     Limit,
@@ -131,6 +137,8 @@ pub struct Grade {
     pub behaviour: Option<String>,
     /// The name of the known mistake that it behaves like.
     pub mistake: Option<String>,
+    /// Its findings and counterexample may quote rows that a student has not been shown.
+    pub quotes_hidden_rows: bool,
 }
 
 impl Grade {
@@ -145,7 +153,18 @@ impl Grade {
             notes: vec![],
             behaviour: None,
             mistake: None,
+            quotes_hidden_rows: false,
         }
+    }
+
+    pub fn ungraded(message: impl Into<String>) -> Self {
+        Self::new(Verdict::Ungraded, vec![Finding::new(Code::InternalError, message)])
+    }
+
+    /// For an answer whose worker died.
+    pub fn stopped(cause: Finding) -> Self {
+        let verdict = if cause.code == Code::Limit { Verdict::Limit } else { Verdict::Ungraded };
+        Self::new(verdict, vec![cause])
     }
 
     pub fn over_limit(message: impl Into<String>) -> Self {

@@ -102,21 +102,30 @@ impl Folder {
 
 /// An instructor's file as text, with plain line ends.
 pub fn read_text(path: &Path, most_bytes: usize) -> io::Result<String> {
+    as_text(&read_bytes(path, most_bytes)?)
+}
+
+pub fn read_bytes(path: &Path, most_bytes: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     fs::File::open(path)?.take(most_bytes as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > most_bytes {
         return Err(io::Error::other(format!("it is larger than {}", mib(most_bytes))));
     }
-    as_text(&bytes)
+    Ok(bytes)
 }
 
 fn as_text(bytes: &[u8]) -> io::Result<String> {
+    Ok(plain_line_ends(&decoded(bytes)?))
+}
+
+/// Fails with the line of the first byte that is not text.
+pub fn decoded(bytes: &[u8]) -> io::Result<String> {
     let Decoded { text, damaged } = decode(bytes);
     if damaged || text.contains('\0') {
         let line = text.lines().position(|line| line.contains(['\u{fffd}', '\0'])).unwrap_or(0) + 1;
         return Err(io::Error::other(format!("at line {line}, {ENCODING_ADVICE}")));
     }
-    Ok(plain_line_ends(&text))
+    Ok(text)
 }
 
 pub struct LessonPath {

@@ -17,6 +17,8 @@ pub struct Course {
     pub lessons: Vec<Lesson>,
     pub faults: Vec<Fault>,
     pub sources: Sources,
+    /// The real path of each file that is read as anything but a lab's pinned output.
+    pub inputs: Vec<PathBuf>,
 }
 
 impl Course {
@@ -42,8 +44,8 @@ impl Course {
         for (position, lab) in lessons.iter_mut().flat_map(|lesson| &mut lesson.labs).enumerate() {
             Arc::make_mut(lab).position = position;
         }
-        let Resolver { faults, sources, .. } = resolver;
-        let mut course = Self { path: path.map(Path::to_owned), lessons, faults, sources };
+        let Resolver { faults, sources, inputs, .. } = resolver;
+        let mut course = Self { path: path.map(Path::to_owned), lessons, faults, sources, inputs };
         course.find_duplicate_ids();
         course
     }

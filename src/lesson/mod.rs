@@ -6,13 +6,14 @@ mod format;
 mod load;
 mod migration;
 mod model;
+pub mod records;
 mod resolve;
 pub mod sheet;
-mod spelling;
+pub mod spelling;
 mod yaml;
 
 pub use fault::{Fault, Snippet, Sources, Spot};
-pub use files::read_text;
+pub use files::{decoded, read_bytes, read_text};
 pub use format::{ColumnMatch, FORMAT, LabKind, json_schema};
 pub use load::{Course, loose_id};
 pub use model::{

@@ -1,6 +1,7 @@
 //! Turns a lesson as written into the model, reading the files that it names.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -20,6 +21,7 @@ use crate::limits::{DATA_FILE_BYTES, LESSON_BYTES};
 pub struct Resolver {
     pub faults: Vec<Fault>,
     pub sources: Sources,
+    pub inputs: Vec<PathBuf>,
     named_datasets: HashMap<String, Option<Arc<Dataset>>>,
 }
 
@@ -299,6 +301,10 @@ impl Resolver {
     ) -> Option<Arc<str>> {
         let shown = folder.shown(name);
         let is_pin = named_at.path.iter().rev().take(2).any(|field| field == "expected");
+        let is_own_pin = is_pin && !named_at.path.iter().any(|field| field == "cases");
+        if !is_own_pin && !folder.is_embedded() {
+            self.inputs.extend(folder.confined(name));
+        }
         let reason = match folder.read(name, most) {
             Ok(text) => return Some(self.sources.0.entry(shown).or_insert(text.into()).clone()),
             Err(Unreadable::Absent) if is_pin => {

@@ -1,13 +1,10 @@
 //! Written rows, CSV or inline, as tables.
 
-pub use super::spelling::AMBIGUOUS;
-use super::{Fault, RowSource, Rows, Snippet, Spot, spelling};
+use super::records::{Record, SEPARATORS, find_header, header_key, records};
+use super::spelling::{self, Misspelling};
+use super::{Fault, RowSource, Rows, Snippet, Spot};
 use crate::value::text::{count, suggestion};
-use crate::value::{Kind, Row, Table, Value};
-
-const SEPARATORS: [u8; 4] = *b",;\t|";
-/// How far down a file its header is looked for.
-const MOST_TITLE_ROWS: usize = 30;
+use crate::value::{Kind, Table, Value};
 
 /// A table whose cells are all text or NULL, and the place of each row.
 pub struct Sheet {
@@ -21,6 +18,10 @@ pub struct Sheet {
 }
 
 impl Sheet {
+    pub fn header_place(&self) -> &Spot {
+        &self.origin
+    }
+
     pub fn place(&self, row: usize) -> Spot {
         let place = self.places.get(row).copied().unwrap_or(0);
         if self.is_inline { self.origin.child(place) } else { self.origin.on_line(place) }
@@ -28,20 +29,23 @@ impl Sheet {
 
     /// Reads a column's text as values of `kind`.
     pub fn convert(&mut self, column: usize, kind: Kind) -> Result<(), Fault> {
-        let cells: Vec<_> = self.table.rows.iter().map(|row| row[column].as_text()).collect();
-        let values =
-            spelling::read_column(&cells, kind, self.separator).map_err(|(row, problem)| {
-                self.place(row).fault(format!("Column `{}`: {problem}", self.table.columns[column]))
-            })?;
-        self.table.rows.iter_mut().zip(values).for_each(|(row, value)| row[column] = value);
+        let values = self.read_as(column, kind).map_err(|it| self.fault(column, it))?;
+        self.set_column(column, values);
         Ok(())
     }
-}
 
-/// A header as people write it, made comparable: `Order ID` is `order_id`.
-pub fn header_key(name: &str) -> String {
-    let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join("_").to_lowercase()
+    pub fn read_as(&self, column: usize, kind: Kind) -> Result<Vec<Value>, Misspelling> {
+        let cells: Vec<_> = self.table.rows.iter().map(|row| row[column].as_text()).collect();
+        spelling::read_column(&cells, kind, self.separator)
+    }
+
+    pub fn fault(&self, column: usize, Misspelling { row, problem, .. }: Misspelling) -> Fault {
+        self.place(row).fault(format!("Column `{}`: {problem}", self.table.columns[column]))
+    }
+
+    pub fn set_column(&mut self, column: usize, values: Vec<Value>) {
+        self.table.rows.iter_mut().zip(values).for_each(|(row, value)| row[column] = value);
+    }
 }
 
 /// Reads rows for a table with these columns. Inline rows give a sheet per run of like rows.
@@ -102,94 +106,92 @@ pub fn read(source: &RowSource, names: &[&str]) -> Result<Vec<Sheet>, Fault> {
     Ok(sheets)
 }
 
+/// Reads a lesson's CSV, whose header is the line that best matches `names`.
 pub fn read_csv(csv: &Snippet, names: &[&str]) -> Result<Sheet, Fault> {
-    let Some((separator, header_at)) = find_header(&csv.text, names) else {
+    let Some((separator, header_at)) = find_header(&csv.text, names, SEPARATORS) else {
         return Err(csv.at.fault("This CSV is empty. It needs a header row, at least."));
     };
-    let mut records = records(&csv.text, separator).skip(header_at);
-    let (header_line, header) = records.next().unwrap_or_default();
-    let name = |cell: &Value| cell.as_text().unwrap_or_default().trim().to_owned();
-    let table = Table { columns: header.iter().map(name).collect(), rows: vec![] };
-    let origin = csv.at.on_line(header_line);
-    let mut sheet = Sheet { table, origin, places: vec![], is_inline: false, separator };
-    let named: Vec<usize> = (0..header.len()).filter(|&at| !name(&header[at]).is_empty()).collect();
-    let width = named.last().map_or(0, |last| last + 1);
-    // A header typed as `id, status` says that the space after each separator is not data.
-    let is_spaced = header.len() > 1
-        && header[1..].iter().all(|it| it.as_text().is_some_and(|it| it.starts_with(' ')));
-    for (line, mut row) in records {
-        for cell in row.iter_mut().skip(1).filter(|_| is_spaced) {
-            if let Some(text) = cell.as_text().and_then(|text| text.strip_prefix(' ')) {
-                *cell = if ["", "NULL"].contains(&text) { Value::Null } else { Value::text(text) };
+    let top: Vec<_> = records(&csv.text, separator).take(header_at + 2).collect();
+    let is_known = top[header_at]
+        .texts()
+        .any(|cell| names.iter().any(|name| header_key(name) == header_key(cell)));
+    let is_lost = |record: &&Record| match top.get(header_at + 1) {
+        Some(row) if is_known => record.is_like(row),
+        _ => !is_known && !record.may_be_title_over(&top[header_at]),
+    };
+    if let Some(lost) = top[..header_at].iter().find(is_lost) {
+        let header = top[header_at].line + 1;
+        return Err(csv.at.on_line(lost.line).fault(format!(
+            "Line {header} reads as the header, so this line would be left out. Put the header first, and give every row its columns."
+        )));
+    }
+    Sheet::of_records(&csv.at, separator, records(&csv.text, separator).skip(header_at), false)
+}
+
+impl Sheet {
+    /// The first record is the header. With `takes_unnamed`, values under an empty heading are a
+    /// column, as an index that pandas or R wrote is.
+    pub fn of_records(
+        file: &Spot,
+        separator: u8,
+        records: impl Iterator<Item = Record>,
+        takes_unnamed: bool,
+    ) -> Result<Self, Fault> {
+        let mut records = records.map(|record| {
+            record.well_quoted().map_err(|(line, problem)| file.on_line(line).fault(problem))
+        });
+        let Record { line, cells: header, .. } = records.next().transpose()?.unwrap_or_default();
+        let name = |cell: &Value| cell.as_text().unwrap_or_default().trim().to_owned();
+        let table = Table { columns: header.iter().map(name).collect(), rows: vec![] };
+        let mut sheet =
+            Self { table, origin: file.on_line(line), places: vec![], is_inline: false, separator };
+        let mut is_column: Vec<_> =
+            sheet.table.columns.iter().map(|name| !name.is_empty()).collect();
+        let width = is_column.iter().rposition(|it| *it).map_or(0, |last| last + 1);
+        // A header typed as `id, status` says that the space after each separator is not data.
+        let is_spaced = header.len() > 1
+            && header[1..].iter().all(|it| it.as_text().is_some_and(|it| it.starts_with(' ')));
+        for record in records {
+            let Record { line, cells: mut row, .. } = record?;
+            for cell in row.iter_mut().skip(1).filter(|_| is_spaced) {
+                if let Some(text) = cell.as_text().and_then(|text| text.strip_prefix(' ')) {
+                    *cell =
+                        if ["", "NULL"].contains(&text) { Value::Null } else { Value::text(text) };
+                }
             }
-        }
-        let has_stray = (0..row.len()).any(|at| !row[at].is_null() && !named.contains(&at));
-        if has_stray || row.len() < width {
-            let has = count(row.len(), "field");
-            let wants = count(named.len(), "column");
-            return Err(csv.at.on_line(line).fault(format!(
-                "This row has {has}, but the header names {wants}. Quote any value that holds `{}`.",
-                char::from(separator)
-            )));
-        }
-        row.resize(header.len(), Value::Null);
-        sheet.table.rows.push(row);
-        sheet.places.push(line);
-    }
-    if named.len() < header.len() {
-        sheet.table = sheet.table.select(&named);
-    }
-    Ok(sheet)
-}
-
-/// The separator and the index of the header: the record that best matches `names`, or, failing
-/// that, the first of the widest that the next record agrees with.
-pub fn find_header(text: &str, names: &[&str]) -> Option<(u8, usize)> {
-    let keys: Vec<_> = names.iter().map(|name| header_key(name)).collect();
-    let mut best = None;
-    for separator in SEPARATORS {
-        let top: Vec<_> = records(text, separator).take(MOST_TITLE_ROWS).collect();
-        for (index, (_, record)) in top.iter().enumerate() {
-            let cells = || record.iter().filter_map(Value::as_text);
-            let matches = cells().filter(|cell| keys.contains(&header_key(cell))).count();
-            let agreed = match top.get(index + 1) {
-                Some((_, next)) => next.len() == record.len(),
-                None => index == 0,
-            };
-            let score = (matches, if agreed { cells().count() } else { 0 });
-            if best.is_none_or(|(best, _)| score > best) {
-                best = Some((score, (separator, index)));
+            for (is_column, cell) in
+                is_column[..width].iter_mut().zip(&row).filter(|_| takes_unnamed)
+            {
+                *is_column |= !cell.is_null();
             }
+            let has_stray =
+                (0..row.len()).any(|at| !row[at].is_null() && is_column.get(at) != Some(&true));
+            if has_stray || row.len() < width {
+                let has = count(row.len(), "field");
+                let wants = count(is_column.iter().filter(|it| **it).count(), "column");
+                let separator = printable_separator(separator);
+                let advice = match has_stray {
+                    true => {
+                        format!("Quote any value that holds {separator}, or name every column.")
+                    }
+                    false => format!("Add {separator} for each value that is empty."),
+                };
+                return Err(file
+                    .on_line(line)
+                    .fault(format!("This row has {has}, but the header names {wants}. {advice}")));
+            }
+            row.resize(header.len(), Value::Null);
+            sheet.table.rows.push(row);
+            sheet.places.push(line);
         }
+        if is_column.contains(&false) {
+            sheet.table =
+                sheet.table.select(&Vec::from_iter((0..header.len()).filter(|&at| is_column[at])));
+        }
+        Ok(sheet)
     }
-    best.map(|(_, place)| place)
 }
 
-/// Reads rows of any length, taking none of them for a header.
-pub fn csv_reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes())
-}
-
-/// The records that are not blank, each with its line from 0.
-fn records(text: &str, separator: u8) -> impl Iterator<Item = (usize, Row)> {
-    let records = csv_reader(text, separator).into_records().map_while(Result::ok);
-    records.filter_map(move |record| {
-        let position = record.position()?;
-        let rest = text.get(position.byte() as usize..)?;
-        let mut raw = rest.trim_start_matches(['\r', '\n']).as_bytes();
-        let blank_lines = rest[..rest.len() - raw.len()].matches('\n').count();
-        let mut is_blank = true;
-        // The csv crate does not say which fields were quoted, so the raw text is followed too.
-        let mut cell = |field: &str| {
-            let is_quoted = raw.first() == Some(&b'"');
-            let quotes = if is_quoted { 2 + field.matches('"').count() } else { 0 };
-            raw = raw.get(field.len() + quotes + 1..).unwrap_or_default();
-            is_blank &= field.trim().is_empty() && !(is_quoted && record.len() == 1);
-            let is_null = !is_quoted && matches!(field, "" | "NULL" | "null" | "\\N");
-            if is_null { Value::Null } else { Value::text(field) }
-        };
-        let row = record.iter().map(&mut cell).collect();
-        (!is_blank).then_some((position.line() as usize - 1 + blank_lines, row))
-    })
+fn printable_separator(separator: u8) -> String {
+    if separator == b'\t' { "a tab".into() } else { format!("`{}`", char::from(separator)) }
 }

@@ -3,12 +3,22 @@
 //! A whole column is read under each convention in turn. If two conventions both fit and disagree,
 //! the column is ambiguous and is refused.
 
-use chrono::{NaiveDate, NaiveTime};
+use chrono::{Datelike, NaiveDate, NaiveTime};
 
 use crate::value::{Kind, MICROS_PER_DAY, Value, parse_moment, parse_number};
 
-/// The words that mark a refusal as one of ambiguity.
-pub const AMBIGUOUS: &str = "could be either";
+/// A cell that cannot be read as its column's kind.
+pub struct Misspelling {
+    pub row: usize,
+    pub problem: String,
+    /// It can be read, in two ways.
+    pub is_ambiguous: bool,
+}
+
+/// Spreadsheets take a two-digit year from here on for 19xx, and chrono most of them for 20xx.
+const DOUBTFUL_YEARS: std::ops::Range<i32> = 2050..2070;
+
+pub const CURRENCY_SIGNS: &str = "$€£¥₹";
 
 type Convention<'a> = &'a dyn Fn(&str) -> Option<Value>;
 
@@ -17,7 +27,7 @@ pub fn read_column(
     cells: &[Option<&str>],
     kind: Kind,
     separator: u8,
-) -> Result<Vec<Value>, (usize, String)> {
+) -> Result<Vec<Value>, Misspelling> {
     let as_kind = |number: Option<Value>| fit_number(number?, kind);
     let with_point = |text: &str| as_kind(number(text, '.', ','));
     let with_comma = |text: &str| as_kind(number(text, ',', '.'));
@@ -49,16 +59,21 @@ pub fn read_column(
         let has_comma = cells.iter().flatten().any(|cell| cell.contains(','));
         if kind.is_moment() || has_comma || separator == b';' {
             let (one, other) = (&one[row], &other[row]);
-            return Err((
-                row,
-                format!("`{}` {AMBIGUOUS} {one} or {other}. Write it as {wanted}.", text(row)),
-            ));
+            let advice = if kind.is_moment() {
+                format!("Write it as {wanted}")
+            } else {
+                "Write it with no thousands mark, or with one more 0 after its decimals".into()
+            };
+            let problem = format!("`{}` could be either {one} or {other}. {advice}.", text(row));
+            return Err(Misspelling { row, problem, is_ambiguous: true });
         }
     }
     let furthest = readings.iter().filter_map(|reading| reading.as_ref().err()).max().copied();
     readings.into_iter().flatten().next().ok_or_else(|| {
         let row = furthest.unwrap_or(0);
-        (row, format!("`{}` is not {wanted}, or is spelled unlike the rows above it.", text(row)))
+        let problem =
+            format!("`{}` is not {wanted}, or is spelled unlike the rows above it.", text(row));
+        Misspelling { row, problem, is_ambiguous: false }
     })
 }
 
@@ -80,7 +95,7 @@ fn fit_number(number: Value, kind: Kind) -> Option<Value> {
 }
 
 fn number(text: &str, point: char, group: char) -> Option<Value> {
-    let is_decoration = |c: char| c.is_whitespace() || "$€£¥₹".contains(c);
+    let is_decoration = |c: char| c.is_whitespace() || CURRENCY_SIGNS.contains(c);
     let text = text.replace('\u{2212}', "-");
     let text = text.trim_matches(is_decoration);
     let bracketed = text.strip_prefix('(').and_then(|inside| inside.strip_suffix(')'));
@@ -144,5 +159,6 @@ fn day(text: &str, day_first: bool) -> Option<NaiveDate> {
     };
     let has_short_year = format.ends_with("%Y") && parts[2].len() == 2;
     let format = if has_short_year { format.replace("%Y", "%y") } else { format.to_owned() };
-    NaiveDate::parse_from_str(&parts.join(" "), &format).ok()
+    let day = NaiveDate::parse_from_str(&parts.join(" "), &format).ok()?;
+    (!has_short_year || !DOUBTFUL_YEARS.contains(&day.year())).then_some(day)
 }

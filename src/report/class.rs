@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::roster::squeezed;
-use super::{Record, Student, in_points, points};
+use super::record::Rank;
+use super::student::squeezed;
+use super::{Record, Roster, Student, in_points, points, points_or_ungraded};
 use crate::grade::{Code, Verdict};
 use crate::value::grid;
 use crate::value::text::{count, printable, shorten};
@@ -14,12 +15,25 @@ pub(super) type LabKey = (usize, String);
 #[derive(Clone, Copy)]
 pub(super) struct Mark {
     pub verdict: Verdict,
-    pub score: f64,
+    score: Option<f64>,
+    rank: Rank,
     pub late: bool,
     /// Its index in `Class::groups`, if it is wrong.
     pub group: Option<usize>,
     /// More than one result came in for this student and lab.
     repeated: bool,
+}
+
+impl Mark {
+    /// None if it is ungraded.
+    pub fn earned(self, worth: f64) -> Option<f64> {
+        self.score.filter(|_| self.verdict != Verdict::Ungraded).map(|score| worth * score)
+    }
+}
+
+/// As [`Mark::earned`]. Work that is not there earns nothing.
+pub(super) fn earned(mark: Option<Mark>, worth: f64) -> Option<f64> {
+    mark.map_or(Some(0.0), |mark| mark.earned(worth))
 }
 
 /// Wrong answers to one lab that behave alike.
@@ -40,11 +54,19 @@ pub struct Class {
     /// Input that named no student, or no lab that exists.
     pub(super) strays: BTreeSet<String>,
     keeps_samples: bool,
+    roster: Option<Roster>,
 }
 
 impl Class {
-    pub(super) fn new(keeps_samples: bool) -> Self {
-        Self { keeps_samples, ..Self::default() }
+    pub(super) fn new(keeps_samples: bool, roster: Option<Roster>) -> Self {
+        Self { keeps_samples, roster, ..Self::default() }
+    }
+
+    /// What to call a student where a person reads it.
+    pub(super) fn name_of(&self, student: &Student) -> String {
+        let name =
+            self.roster.as_ref().map_or_else(|| student.name.clone(), |it| it.name_of(student));
+        printable(&name).into_owned()
     }
 
     pub(super) fn add(&mut self, record: &Record) {
@@ -66,6 +88,7 @@ impl Class {
         let mark = Mark {
             verdict: record.verdict,
             score: record.score,
+            rank: record.rank(),
             late: record.late,
             group,
             repeated: false,
@@ -74,14 +97,9 @@ impl Class {
             None => mark,
             Some(known) if known.verdict == Verdict::Missing => mark,
             Some(known) if mark.verdict == Verdict::Missing => known,
-            Some(known) => Mark {
-                repeated: true,
-                ..if outranks((mark.score, mark.verdict), (known.score, known.verdict)) {
-                    mark
-                } else {
-                    known
-                }
-            },
+            Some(known) => {
+                Mark { repeated: true, ..if mark.rank > known.rank { mark } else { known } }
+            }
         });
     }
 
@@ -121,8 +139,9 @@ impl Class {
             .map(|(lab, &(index, worth))| (lab, worth, marks.get(index).copied().flatten()))
     }
 
-    pub(super) fn earned(&self, marks: &[Option<Mark>]) -> f64 {
-        self.marks(marks).map(|(_, worth, mark)| worth * mark.map_or(0.0, |mark| mark.score)).sum()
+    /// None if any of it is ungraded.
+    pub(super) fn earned(&self, marks: &[Option<Mark>]) -> Option<f64> {
+        self.marks(marks).map(|(_, worth, mark)| earned(mark, worth)).sum()
     }
 
     pub(super) fn possible(&self) -> f64 {
@@ -168,11 +187,14 @@ impl Class {
     }
 
     pub fn summary(&self) -> String {
-        let verdicts =
-            [Verdict::Pass, Verdict::Fail, Verdict::Error, Verdict::Limit, Verdict::Missing];
+        let mut verdicts =
+            vec![Verdict::Pass, Verdict::Fail, Verdict::Error, Verdict::Limit, Verdict::Missing];
+        if self.students.values().any(|marks| self.earned(marks).is_none()) {
+            verdicts.push(Verdict::Ungraded);
+        }
         let header: Vec<_> = ["lab"]
             .into_iter()
-            .chain(verdicts.map(Verdict::word))
+            .chain(verdicts.iter().map(|it| it.word()))
             .chain(["commonest fault"])
             .map(str::to_owned)
             .collect();
@@ -192,15 +214,15 @@ impl Class {
             let text = |text: &str| (shorten(&printable(text), 48), false);
             [text(id)]
                 .into_iter()
-                .chain(verdicts.map(tally))
+                .chain(verdicts.iter().copied().map(tally))
                 .chain([text(&commonest.unwrap_or_default())])
                 .collect()
         };
         let labs = grid::lines(&header, &self.labs.iter().map(row).collect::<Vec<_>>()).join("\n");
         let total = |(student, marks): (&Student, &Vec<_>)| {
             vec![
-                (shorten(&printable(&student.name), 48), false),
-                (points(self.earned(marks)), true),
+                (shorten(&self.name_of(student), 48), false),
+                (points_or_ungraded(self.earned(marks)), true),
             ]
         };
         let students = grid::lines(
@@ -212,26 +234,23 @@ impl Class {
     }
 
     pub fn headline(&self) -> String {
-        let mean = self.students.values().map(|marks| self.earned(marks)).sum::<f64>()
-            / self.students.len().max(1) as f64;
+        let total: Option<f64> = self.students.values().map(|marks| self.earned(marks)).sum();
+        let outcome = match total.map(|total| total / self.students.len().max(1) as f64) {
+            Some(mean) => format!("mean {} of {}", points(mean), in_points(self.possible())),
+            None => "some of it ungraded".into(),
+        };
         format!(
-            "{}, {}, mean {} of {}.",
+            "{}, {}, {outcome}.",
             count(self.students.len(), "student"),
-            count(self.labs.len(), "lab"),
-            points(mean),
-            in_points(self.possible())
+            count(self.labs.len(), "lab")
         )
     }
 }
 
-/// Whether one of two results for the same student and lab is the one to keep.
-pub(super) fn outranks(one: (f64, Verdict), other: (f64, Verdict)) -> bool {
-    one.0 > other.0 || (one.0 == other.0 && one.1 < other.1)
-}
-
 /// Completes "3 students ...".
-fn deed(code: Code) -> &'static str {
+pub(super) fn deed(code: Code) -> &'static str {
     match code {
+        Code::InternalError => "could not be graded",
         Code::Empty => "handed in no SQL",
         Code::NotReadOnly => "used a statement that is not allowed",
         Code::Limit => "went over a limit",

@@ -1,22 +1,32 @@
 //! The one result type, and every format that it can be written in.
 
+mod appeals;
 mod class;
+mod column;
+mod export;
 mod feedback;
 mod gradebook;
+mod gradescope;
 mod html;
-mod machines;
+mod junit;
+mod owners;
 mod record;
 mod roster;
+mod student;
 pub mod text;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+pub use appeals::Merged;
 pub use class::Class;
+pub use export::Gradebook;
 pub use record::{Finding, Record, Sheet};
-pub use roster::{Roster, Student};
+pub use roster::Roster;
+pub use student::{MOODLE_MARK, Student};
 
+use crate::grade::Verdict;
 use crate::output::Draft;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -33,7 +43,7 @@ pub enum Format {
     Junit,
     /// Gradescope's results.json, for one student
     Gradescope,
-    /// A text file for each student
+    /// A text file for each student, in a folder, or in a .zip for Moodle or Canvas
     Feedback,
     /// One page for the class
     Html,
@@ -48,15 +58,10 @@ impl Format {
             "json" => Self::Gradescope,
             "html" | "htm" => Self::Html,
             "txt" => Self::Text,
+            "zip" => Self::Feedback,
             _ => return None,
         })
     }
-}
-
-/// An export from a course site, and the column of it to fill in.
-pub struct Gradebook {
-    pub export: Roster,
-    pub column: Option<String>,
 }
 
 /// Takes results one at a time, keeping no more of each than its format needs.
@@ -66,27 +71,39 @@ pub struct Writer {
     draft: Option<Draft>,
     gradebook: Option<Gradebook>,
     feedback: feedback::Feedback,
+    gradescope: gradescope::Results,
     class: Class,
+    /// How many answers sqldrill failed on.
+    pub ungraded: usize,
 }
 
 impl Writer {
     /// Fails now, and not after the grading, if the output cannot be written.
-    pub fn new(format: Format, path: Option<&Path>, gradebook: Option<Gradebook>) -> Result<Self> {
+    pub fn new(
+        format: Format,
+        path: Option<&Path>,
+        roster: Option<Roster>,
+        gradebook: Option<Gradebook>,
+    ) -> Result<Self> {
         if let Some(Gradebook { export, column }) = &gradebook {
-            gradebook::column_to_fill(export, column.as_deref())?;
+            column::column_to_fill(export, column.as_deref())?;
         }
         let open = |path: &Path| {
             Draft::new(path).with_context(|| format!("cannot write {}", path.display()))
         };
-        let draft = path.filter(|_| format != Format::Feedback).map(open).transpose()?;
-        let class = Class::new(format == Format::Html);
+        let is_file =
+            |path: &&Path| format != Format::Feedback || Format::of_file(path) == Some(format);
+        let draft = path.filter(is_file).map(open).transpose()?;
+        let class = Class::new(format == Format::Html, roster);
         Ok(Self {
             format,
             path: path.map(Path::to_owned),
             draft,
             gradebook,
             feedback: feedback::Feedback::default(),
+            gradescope: gradescope::Results::default(),
             class,
+            ungraded: 0,
         })
     }
 
@@ -100,9 +117,11 @@ impl Writer {
     pub fn add(&mut self, record: &Record) -> Result<()> {
         match self.format {
             Format::Jsonl => self.write((serde_json::to_string(record)? + "\n").as_bytes())?,
-            Format::Junit | Format::Gradescope | Format::Feedback => self.feedback.add(record)?,
+            Format::Junit | Format::Feedback => self.feedback.add(record)?,
+            Format::Gradescope => self.gradescope.add(record),
             Format::Text | Format::Csv | Format::Html => {}
         }
+        self.ungraded += usize::from(record.verdict == Verdict::Ungraded);
         // A plain filter remembers nothing, however long its input.
         if self.format != Format::Jsonl || self.path.is_some() {
             self.class.add(record);
@@ -117,15 +136,17 @@ impl Writer {
             (Format::Jsonl, _) => Vec::new(),
             (Format::Text, _) => self.class.summary().into_bytes(),
             (Format::Csv, None) => gradebook::plain(&self.class)?,
-            (Format::Csv, Some(gradebook)) => {
-                gradebook::fill(gradebook, &self.class, &mut warnings)?
-            }
-            (Format::Junit, _) => machines::junit(&self.class, &mut self.feedback)?.into_bytes(),
-            (Format::Gradescope, _) => {
-                machines::gradescope(&self.class, &mut self.feedback)?.into_bytes()
-            }
+            (Format::Csv, Some(gradebook)) => export::fill(gradebook, &self.class, &mut warnings)?,
+            (Format::Junit, _) => junit::report(&self.class, &mut self.feedback)?.into_bytes(),
+            (Format::Gradescope, _) => self.gradescope.report(&self.class)?.into_bytes(),
             (Format::Feedback, _) => {
-                self.feedback.write(&self.class, self.path.as_deref()).map(|()| Vec::new())?
+                match &mut self.draft {
+                    Some(draft) => {
+                        self.feedback.zip(&self.class, &mut draft.file, &mut warnings)?
+                    }
+                    None => self.feedback.write(&self.class, self.path.as_deref())?,
+                }
+                Vec::new()
             }
             (Format::Html, _) => html::page(&self.class)?.into_bytes(),
         };
@@ -145,4 +166,8 @@ fn in_points(number: f64) -> String {
 /// A number of points, without float dust or needless zeros.
 fn points(number: f64) -> String {
     format!("{}", (number * 100.0).round() / 100.0 + 0.0)
+}
+
+fn points_or_ungraded(number: Option<f64>) -> String {
+    number.map_or(Verdict::Ungraded.word().to_owned(), points)
 }

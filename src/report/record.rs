@@ -1,6 +1,10 @@
 //! A result as it is written to JSON and read back. Every report is made from these.
 
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
+
+use super::student::{MOODLE_MARK, Student};
 
 use crate::grade::{Check, Code, Comparison, Counterexample, Grade, Verdict};
 use crate::lesson::Lab;
@@ -12,7 +16,8 @@ pub struct Record {
     pub student: String,
     pub lab: String,
     pub verdict: Verdict,
-    pub score: f64,
+    /// Null when it is `ungraded`.
+    pub score: Option<f64>,
     #[serde(default)]
     pub findings: Vec<Finding>,
     #[serde(default)]
@@ -33,6 +38,15 @@ pub struct Record {
     pub student_id: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub late: bool,
+    /// The name under which the course site takes back this student's feedback.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub feedback_file: Option<String>,
+    /// Its findings and counterexample quote no row that students have not been shown.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub visible_rows_only: bool,
+    /// The same answer's result on the practice suite, for a report that students see early.
+    #[serde(skip)]
+    pub practice: Option<Box<Record>>,
     /// What a pass is worth. Null when the input named no lab that exists.
     #[serde(default = "one_point")]
     pub points: Option<f64>,
@@ -83,6 +97,8 @@ pub struct Sheet {
     pub differing: Vec<(usize, usize)>,
 }
 
+pub(super) type Rank = (u8, Option<f64>, Reverse<Verdict>);
+
 fn one_point() -> Option<f64> {
     Some(1.0)
 }
@@ -95,7 +111,7 @@ impl Record {
             student: student.to_owned(),
             lab: lab.to_owned(),
             verdict: grade.verdict,
-            score: grade.score,
+            score: (grade.verdict != Verdict::Ungraded).then_some(grade.score),
             findings: grade.findings.iter().map(Finding::from).collect(),
             counterexample: grade.counterexample.as_ref().map(Example::from),
             checks: grade.checks.clone(),
@@ -105,6 +121,9 @@ impl Record {
             answer: None,
             student_id: None,
             late: false,
+            feedback_file: None,
+            visible_rows_only: !grade.findings.is_empty() && !grade.quotes_hidden_rows,
+            practice: None,
             points: None,
             position: 0,
             lab_hash: None,
@@ -127,8 +146,24 @@ impl Record {
         }
     }
 
-    pub fn who(&self) -> super::Student {
-        super::Student { name: self.student.clone(), id: self.student_id.clone() }
+    pub fn who(&self) -> Student {
+        let is_from_moodle = self.feedback_file.as_ref().is_some_and(|it| it.contains(MOODLE_MARK));
+        Student { name: self.student.clone(), id: self.student_id.clone(), is_from_moodle }
+    }
+
+    pub fn may_quote_hidden_rows(&self) -> bool {
+        !self.findings.is_empty() && !self.visible_rows_only
+    }
+
+    /// Of two results for one student and lab, the higher is the one to keep. One that is `ungraded`
+    /// might be a pass.
+    pub(super) fn rank(&self) -> Rank {
+        let standing = match self.verdict {
+            Verdict::Pass => 2,
+            Verdict::Ungraded => 1,
+            _ => 0,
+        };
+        (standing, self.score, Reverse(self.verdict))
     }
 }
 

@@ -9,8 +9,8 @@ const WIDTH: usize = 96;
 
 pub fn verdict(record: &Record) -> String {
     let mut text = format!("{}: {}", record.verdict.headline(), printable(&record.lab));
-    if record.score > 0.0 && record.score < 1.0 {
-        text += &format!(" (score {})", record.score);
+    if let Some(score) = record.score.filter(|score| *score > 0.0 && *score < 1.0) {
+        text += &format!(" (score {score})");
     }
     text += if record.late { " (handed in late)\n" } else { "\n" };
     for check in &record.checks {

@@ -12,7 +12,7 @@ use crate::batch::{HAND_IN_FILE, hand_in};
 use crate::engine::Access;
 use crate::grade::RunRequest;
 use crate::output::write_whole;
-use crate::progress::Progress;
+use crate::progress::{Change, Progress};
 use crate::value::text::{count, spreadsheet_safe};
 
 pub(super) fn item(
@@ -55,7 +55,8 @@ impl App {
             Action::ForgetCourse => {
                 let path = self.selected_course().and_then(|index| self.courses.remove(index).path);
                 if let Some(path) = path {
-                    self.store.write(move |progress| progress.forget_course(&path));
+                    self.store
+                        .keep(Change::CourseForgotten { path: path.to_string_lossy().into() });
                 }
                 self.home = Home::default();
                 self.notice =
@@ -80,7 +81,7 @@ impl App {
             (Some(Choice::RevealSolution), Some(desk)) => {
                 let key = desk.key.clone();
                 self.standings.entry(key.clone()).or_default().solution_shown = true;
-                self.store.write(move |progress| progress.mark_solution_shown(&key));
+                self.store.keep(Change::SolutionShown { key });
                 self.perform(Action::Solution);
             }
             _ => {}
@@ -323,7 +324,7 @@ impl App {
         desk.editor.replace_all(text);
         desk.focus = Pane::Editor;
         if old != desk.editor.text {
-            self.store.write(move |progress| progress.record(&key, &old, reason, None));
+            self.store.keep(Change::attempt(key, old, reason, None));
             self.notice = Some(format!("{} brings back what was here.", Action::Undo.key()));
         }
     }
@@ -365,7 +366,7 @@ impl App {
         }
         standing.hints_shown = hints.min(standing.hints_shown + 1);
         let shown = standing.hints_shown;
-        self.store.write(move |progress| progress.mark_hints_shown(&key, shown));
+        self.store.keep(Change::HintsShown { key, hints: shown as u32 });
         self.reveal_guidance();
     }
 

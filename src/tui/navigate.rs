@@ -9,14 +9,14 @@ use super::editor::Editor;
 use super::state::{App, Data, Desk, Effect, Home, HomeRow, Output, Overlay, Pane, Reader, Screen};
 use super::store::Store;
 use crate::lesson::{Course, Lab};
-use crate::progress::{Key, Progress};
+use crate::progress::{Change, Key, Progress};
 
 impl App {
     pub fn new(course: Course, store: Store, size: Size) -> Self {
         let mut courses = vec![course];
         match courses[0].path.as_ref().map(|path| path.canonicalize()) {
             Some(Ok(path)) if !courses[0].lessons.is_empty() => {
-                store.write(move |progress| progress.remember_course(&path))
+                store.keep(Change::CourseRemembered { path: path.to_string_lossy().into() })
             }
             Some(_) => {}
             None => courses.extend(
@@ -138,7 +138,7 @@ impl App {
         let now = chrono::Utc::now().timestamp_micros() as f64 / 1e6;
         self.open_desk(course, lab.lesson.clone(), key.clone(), Data::of_lab(&lab), Some(lab));
         self.standings.entry(key.clone()).or_default().opened_at = Some(now);
-        self.store.write(move |progress| progress.mark_opened(&key, now));
+        self.store.keep(Change::Opened { key, at: now });
     }
 
     /// There is one scratchpad for each dataset: the lesson's, or a lab's own.

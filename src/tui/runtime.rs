@@ -87,7 +87,7 @@ async fn event_loop(
                 Effect::Grade(lab, sql) => {
                     job.clear();
                     job.push(Box::pin(async move {
-                        let grade = pool.grade_one(&lab, &sql).await;
+                        let grade = pool.grade_in_halves(&lab, &sql).await;
                         Event::Graded(lab, sql, grade)
                     }));
                 }
@@ -96,10 +96,14 @@ async fn event_loop(
                     preparing.push(Box::pin(async move {
                         stage(pool, &data).map(|_| Event::Prepared).await
                     }));
-                    // Grading the starter leaves a worker warm for the first real answer.
+                    // Grading the starter leaves workers warm for the first real answer. They start
+                    // one after the other, so as not to hold up the tables.
                     preparing.extend(lab.map(|lab| {
                         async move {
-                            pool.grade_one(&lab, lab.starter_text()).map(|_| Event::Prepared).await
+                            if pool.grade_one(&lab, lab.starter_text()).await.is_ok() {
+                                pool.grade_in_halves(&lab, lab.starter_text()).map(drop).await;
+                            }
+                            Event::Prepared
                         }
                         .boxed_local()
                     }));

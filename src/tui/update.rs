@@ -9,7 +9,7 @@ use super::{layout, mouse, view};
 use crate::grade::{Grade, RunOutput, Verdict};
 use crate::lesson::{Fault, Lab};
 use crate::limits::{ANSWER_BYTES, mib};
-use crate::progress::Key;
+use crate::progress::{Change, Key};
 
 pub fn update(app: &mut App, event: Event) {
     let before =
@@ -88,12 +88,11 @@ fn graded(app: &mut App, lab: &Lab, sql: String, grade: Result<Grade, Vec<Fault>
         let key = Key::of(lab);
         let hash = lab.content_hash();
         let verdict = grade.verdict;
-        let answer = sql.clone();
+
         if verdict == Verdict::Pass {
             app.standings.entry(key.clone()).or_default().pass = Some((sql.clone(), hash.clone()));
         }
-        app.store
-            .write(move |progress| progress.record(&key, &answer, verdict.word(), Some(&hash)));
+        app.store.keep(Change::attempt(key, sql.clone(), verdict.word(), Some(hash)));
     }
     let Some(desk) = app.desk_mut() else { return };
     match grade {

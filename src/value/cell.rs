@@ -53,7 +53,11 @@ impl Value {
     pub fn as_f64(&self) -> Option<f64> {
         match *self {
             Self::Int(number) => Some(number as f64),
-            Self::Decimal(digits, scale) => Some(digits as f64 / 10f64.powi(scale.into())),
+            // Dividing gives the nearest float only while both numbers are floats exactly.
+            Self::Decimal(digits, scale @ ..=22) if digits.unsigned_abs() <= 1 << 53 => {
+                Some(digits as f64 / 10f64.powi(scale.into()))
+            }
+            Self::Decimal(..) => self.to_string().parse().ok(),
             Self::LongDecimal(ref digits) => digits.parse().ok(),
             Self::Float(number) => Some(number),
             Self::Real(number) => Some(number.into()),

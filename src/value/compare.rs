@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::numbers::order_numbers;
 use super::{Row, Table, Value};
 
 const FLOAT_TOLERANCE: f64 = 1e-9;
@@ -74,14 +75,6 @@ impl Value {
             Self::Null => 7,
         }
     }
-
-    fn exact(&self) -> Option<(i128, u8)> {
-        match *self {
-            Self::Int(number) => Some((number.into(), 0)),
-            Self::Decimal(digits, scale) => Some((digits, scale)),
-            _ => None,
-        }
-    }
 }
 
 /// SQLite keeps dates as text, and there too a date equals that day's midnight.
@@ -89,21 +82,6 @@ fn without_midnight(text: &str) -> &str {
     match text.strip_suffix(" 00:00:00") {
         Some(day) if day.len() == 10 && day.as_bytes()[4] == b'-' => day,
         _ => text,
-    }
-}
-
-fn order_numbers(a: &Value, b: &Value) -> Ordering {
-    if let Some(((a, a_scale), (b, b_scale))) = a.exact().zip(b.exact()) {
-        let widen = |digits: i128, scale: u8| {
-            digits.checked_mul(10i128.checked_pow((a_scale.max(b_scale) - scale).into())?)
-        };
-        if let Some((a, b)) = widen(a, a_scale).zip(widen(b, b_scale)) {
-            return a.cmp(&b);
-        }
-    }
-    match a.as_f64().zip(b.as_f64()) {
-        Some((a, b)) => a.partial_cmp(&b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan())),
-        None => Ordering::Equal,
     }
 }
 

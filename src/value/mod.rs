@@ -4,6 +4,7 @@ mod cell;
 mod compare;
 pub mod grid;
 mod interval;
+mod numbers;
 mod parse;
 mod table;
 pub mod text;

@@ -14,8 +14,7 @@ const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3_600);
 
 pub struct Cache {
     folder: PathBuf,
-    /// Tells one build of the program from another, whose suites may differ.
-    program: String,
+
     engines: PathBuf,
     /// Stands in for a cache folder that cannot be written.
     stand_in: OnceLock<Option<TempDir>>,
@@ -23,12 +22,10 @@ pub struct Cache {
 
 impl Cache {
     pub fn new(folder: &Path) -> Self {
-        let about =
-            std::env::current_exe().and_then(fs::metadata).map(|it| (it.len(), it.modified().ok()));
         let engines = folder.join("engines");
         Self {
             folder: folder.join("suites"),
-            program: format!("{} {about:?}", crate::VERSION),
+
             engines: std::path::absolute(&engines).unwrap_or(engines),
             stand_in: OnceLock::new(),
         }
@@ -44,8 +41,9 @@ impl Cache {
         stand_in.as_ref().map_or(&self.engines, TempDir::path)
     }
 
+    /// Another build of the program may make other suites.
     fn path(&self, key: &str) -> PathBuf {
-        self.folder.join(&blake3::hash(format!("{} {key}", self.program).as_bytes()).to_hex()[..32])
+        self.folder.join(&blake3::hash(format!("{} {key}", crate::BUILD).as_bytes()).to_hex()[..32])
     }
 
     pub fn get(&self, key: &str) -> Option<Encoded> {
@@ -55,7 +53,10 @@ impl Cache {
     }
 
     pub fn put(&self, key: &str, suite: &[u8]) {
-        let _ = write_whole(&self.path(key), &[blake3::hash(suite).as_bytes(), suite].concat());
+        let bytes = [blake3::hash(suite).as_bytes(), suite].concat();
+        if let Err(error) = write_whole(&self.path(key), &bytes) {
+            tracing::warn!("cannot keep a suite in {}: {error}", self.folder.display());
+        }
         for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
             let age =
                 entry.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());

@@ -2,13 +2,16 @@
 
 use std::io::{self, Read, Write};
 
-use anyhow::{Result, bail};
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
 
-use super::protocol::{Encoded, Job, Limits, Reply, frame};
-use super::watchdog::Watchdog;
+use anyhow::{Context, Result, anyhow, bail};
+
+use super::protocol::{Encoded, Job, Limits, Reply, frame, frame_in};
+use super::watchdog::{self, Watchdog};
 use crate::dataset::LoadedDataset;
 use crate::grade::{self, Grader, Runner};
-use crate::platform;
+use crate::{engine, log, platform};
 
 /// Memory set aside for each byte of a suite or dataset: its rows decoded, and again in the engine.
 const MEMORY_PER_BYTE: usize = 24;
@@ -29,6 +32,12 @@ struct Worker {
 
 /// Serves jobs until standard input ends.
 pub fn serve() -> Result<()> {
+    log::to_standard_error();
+    // First of all, since it holds only for threads that start after it.
+    let own_folder =
+        std::env::var_os(platform::CACHE_VARIABLE).context("a worker needs a folder")?;
+    platform::jail(Path::new(&own_folder))?;
+    platform::on_abort(name_the_answer);
     let watchdog = Watchdog::start(|answer| {
         let _ = send(&Reply::Overran(answer));
         platform::exit_now()
@@ -41,18 +50,26 @@ pub fn serve() -> Result<()> {
         let mut bytes = vec![0; u64::from_le_bytes(length).try_into()?];
         input.read_exact(&mut bytes)?;
         let (job, limits): (Job, Limits) = postcard::from_bytes(&bytes)?;
-        let allowance = (limits.memory_mib as u64).saturating_mul(1 << 20);
-        platform::limit_memory(allowance.saturating_add(
-            (worker.engine_bytes() + MEMORY_PER_BYTE * worker.held_bytes + 3 * bytes.len()) as u64,
-        ));
+        let set_aside =
+            worker.engine_bytes() + MEMORY_PER_BYTE * worker.held_bytes + 3 * bytes.len();
+        let allowance_mib = limits.memory_mib.saturating_add(set_aside >> 20);
+        platform::limit_memory((allowance_mib as u64).saturating_mul(1 << 20));
+        engine::set_memory_limit(allowance_mib);
         drop(bytes);
         let is_inspection = matches!(job, Job::Inspect { .. });
-        let reply = watchdog.watch(limits, || worker.handle(job, &watchdog));
-        send(&reply.unwrap_or_else(|error| Reply::Failed(error.to_string())))?;
+        let reply = watchdog.watch(limits, || worker.handle_or_fail(job));
+        send(&reply.unwrap_or_else(|error| Reply::Failed(format!("{error:#}"))))?;
         // While the tables are being looked at. If it fails, so does the first run, and says why.
         if is_inspection && let Held::Runner(runner) = &mut worker.held {
             let _ = runner.warm_up();
         }
+    }
+    platform::exit_now()
+}
+
+extern "C" fn name_the_answer(_: i32) {
+    if let Some(bytes) = frame_in(&mut [0; 32], &Reply::Aborted(watchdog::current_answer())) {
+        platform::write_unbuffered(bytes);
     }
     platform::exit_now()
 }
@@ -72,8 +89,17 @@ impl Worker {
         }
     }
 
-    fn handle(&mut self, job: Job, watchdog: &Watchdog) -> Result<Reply> {
-        if !matches!(job, Job::Run(_) | Job::Grade(_)) {
+    /// After an error the pool ends this worker, so nothing that a panic left half done is used.
+    fn handle_or_fail(&mut self, job: Job) -> Result<Reply> {
+        let reply = panic::catch_unwind(AssertUnwindSafe(|| self.handle(job)));
+        match engine::breakdown::take() {
+            Some(error) => Err(error.into()),
+            None => reply.map_err(|_| anyhow!("a bug made it panic"))?,
+        }
+    }
+
+    fn handle(&mut self, job: Job) -> Result<Reply> {
+        if !matches!(job, Job::Run(_) | Job::Grade(_) | Job::GradeHalf(..)) {
             self.held = Held::Nothing;
         }
         Ok(match (job, &mut self.held) {
@@ -106,10 +132,13 @@ impl Worker {
                 Reply::Ready
             }
             (Job::Run(request), Held::Runner(runner)) => {
-                Reply::Ran(Box::new(runner.run(&request, &|account| watchdog.charge(account))))
+                Reply::Ran(Box::new(runner.run(&request, &watchdog::charge)))
             }
             (Job::Grade(answers), Held::Grader(grader)) => {
-                Reply::Graded(grader.grade(&answers, &|account| watchdog.charge(account)))
+                Reply::Graded(grader.grade(&answers, &watchdog::charge))
+            }
+            (Job::GradeHalf(answer, half), Held::Grader(grader)) => {
+                Reply::Graded(grader.grade_half(answer, half, &watchdog::charge))
             }
             _ => bail!("the worker was not set up for this job"),
         })

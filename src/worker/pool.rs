@@ -4,16 +4,19 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::process::Stdio;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::{OnceCell, Semaphore};
 
 use super::cache::Cache;
+use super::grading::{Blame, Groups};
 use super::process::{Death, Process};
 use super::protocol::{Encoded, Job, Limits, Reply};
 use crate::dataset::LoadedDataset;
-use crate::grade::{Audit, Code, Finding, Grade, RunOutput, RunRequest, Suite, Verdict};
+use crate::grade::{Audit, Code, Finding, Grade, Half, RunOutput, RunRequest, Suite, Verdict};
 use crate::lesson::{Dataset, Fault, Lab, Spot};
+use crate::log;
 
 /// A job is given up after this many of its workers have been killed from outside.
 const MOST_KILLS: usize = 40;
@@ -43,11 +46,30 @@ pub struct Stage {
 pub struct Audited {
     pub audit: Audit,
     setup: Option<Setup>,
+    /// Why it is not the lab's fault that there is no suite.
+    own_failure: Option<String>,
 }
 
 impl Audited {
     pub fn suite(&self) -> Option<Suite> {
         postcard::from_bytes(&self.setup.as_ref()?.bytes).ok()
+    }
+}
+
+/// Why a lab has no suite.
+pub enum Unbuilt {
+    Lesson(Vec<Fault>),
+    /// A failure of our own, which trying again may get past.
+    Failed(String),
+}
+
+impl Unbuilt {
+    /// For where either kind stops the work. `at` is what was being built.
+    pub fn into_faults(self, at: &Spot) -> Vec<Fault> {
+        match self {
+            Self::Lesson(faults) => faults,
+            Self::Failed(message) => vec![at.fault(message)],
+        }
     }
 }
 
@@ -77,6 +99,12 @@ impl Pool {
         Self { settings, slots, idle: Mutex::default(), suites: Mutex::default(), cache }
     }
 
+    fn spawn(&self) -> Result<Process, Death> {
+        let log = log::open(&self.settings.cache_folder).map_or(Stdio::null(), Stdio::from);
+        Process::spawn(self.cache.engine_folder(), log)
+            .map_err(|error| Death::Unready(format!("cannot start a worker: {error}")))
+    }
+
     /// One attempt. `fresh` asks for a worker that nothing has run in before.
     async fn attempt(&self, setup: Option<&Setup>, job: &Job, fresh: bool) -> Result<Reply, Death> {
         let slot = self.slots.acquire().await;
@@ -87,12 +115,16 @@ impl Pool {
             let ready = idle.iter().position(|worker| wanted.is_some() && worker.holds == wanted);
             ready.or((!has_room).then_some(0)).map(|at| idle.remove(at)).filter(|_| !fresh)
         };
-        let mut worker = reused
-            .map_or_else(|| Process::spawn(self.cache.engine_folder()), Ok)
-            .map_err(|error| Death::Failed(format!("cannot start a worker: {error}")))?;
+        let mut worker = reused.map_or_else(|| self.spawn(), Ok)?;
         if let Some(Setup { bytes, .. }) = setup.filter(|_| worker.holds != wanted) {
             let take = if matches!(job, Job::Run(_)) { Job::TakeDataset } else { Job::TakeSuite };
-            worker.call(&take(bytes.clone()), Limits::LESSON).await?;
+            worker.call(&take(bytes.clone()), Limits::LESSON).await.map_err(
+                |death| match death {
+                    Death::Killed => death,
+                    Death::Failed(reason) => Death::Unready(reason),
+                    _ => Death::Unready("a worker died as it was set up".into()),
+                },
+            )?;
         }
         let reply = worker
             .call(job, if setup.is_some() { self.settings.limits } else { Limits::LESSON })
@@ -114,46 +146,56 @@ impl Pool {
         Ok(reply)
     }
 
-    async fn call(&self, setup: Option<&Setup>, job: &Job, fresh: bool) -> Result<Reply, Death> {
+    /// Tries again after a kill, and after a failure that a used worker's past may have caused.
+    async fn call(
+        &self,
+        setup: Option<&Setup>,
+        job: &Job,
+        mut fresh: bool,
+    ) -> Result<Reply, Death> {
+        let is_chunk = matches!(job, Job::Grade(answers) if answers.len() > 1);
         for _ in 1..MOST_KILLS {
             match self.attempt(setup, job, fresh).await {
+                // A chunk is split instead, in case one of its answers is the cause.
+                Err(death @ (Death::Killed | Death::Failed(_))) if is_chunk => return Err(death),
                 Err(Death::Killed) => {}
+                Err(Death::Failed(_) | Death::Unready(_)) if !fresh => fresh = true,
                 result => return result,
             }
         }
         Err(Death::Killed)
     }
 
-    fn cause(&self, death: &Death) -> String {
-        let Limits { cpu_seconds, memory_mib } = self.settings.limits;
-        match death {
-            Death::Overran(Some(_)) => format!(
-                "It was stopped after {cpu_seconds} s of CPU time. Look for endless recursion, or a join without a condition."
-            ),
-            Death::Overran(None) => format!(
-                "The lesson's own SQL was stopped after {} s of CPU time.",
-                Limits::LESSON.cpu_seconds
-            ),
-            Death::Crashed => format!(
-                "It needed more than the {memory_mib} MiB of memory allowed, or crashed the engine."
-            ),
-            Death::Killed => {
-                "The process running it was killed again and again, perhaps for lack of memory."
-                    .into()
+    /// What to say of a death, which is logged if it is ours.
+    fn explain(&self, death: &Death) -> Finding {
+        match Blame::of(death, self.settings.limits) {
+            Blame::Answer(message) => Finding::new(Code::Limit, message),
+            Blame::Ours(reason) => {
+                tracing::error!(version = crate::VERSION, "{reason}");
+                let log = log::path(&self.settings.cache_folder);
+                let lead = "sqldrill failed, and the SQL is not at fault";
+                let message = match log.exists() {
+                    true => format!("{lead}. The cause is in {}", log.display()),
+                    false => format!("{lead}: {reason}."),
+                };
+                Finding::new(Code::InternalError, message)
             }
-            Death::Failed(reason) => format!("sqldrill could not run it: {reason}."),
         }
     }
 
-    fn lesson_fault(&self, at: &Spot, outcome: Result<Reply, Death>) -> Fault {
-        let death = outcome.err().unwrap_or(Death::Failed("unexpected reply".into()));
-        at.fault(match death {
-            Death::Crashed => format!(
-                "The lesson's SQL needs more than {} MiB of memory, or crashes the engine.",
-                Limits::LESSON.memory_mib
+    /// Why a job on a lesson's own SQL gave no proper reply.
+    fn unbuilt(&self, at: &Spot, outcome: Result<Reply, Death>) -> Unbuilt {
+        let Limits { cpu_seconds, memory_mib } = Limits::LESSON;
+        let message = match Death::of(outcome) {
+            Death::Crashed | Death::Aborted(_) => format!(
+                "The lesson's SQL needs more than {memory_mib} MiB of memory, or crashes the engine."
             ),
-            _ => self.cause(&death),
-        })
+            Death::Overran(_) => {
+                format!("The lesson's own SQL was stopped after {cpu_seconds} s of CPU time.")
+            }
+            death => return Unbuilt::Failed(self.explain(&death).message),
+        };
+        Unbuilt::Lesson(vec![at.fault(message)])
     }
 
     /// Reads a dataset, cut down to some of its tables. `at` is where those were named.
@@ -184,7 +226,9 @@ impl Pool {
         };
         match self.call(None, &job, false).await {
             Ok(Reply::Inspected(bytes, faults)) => (bytes.and_then(stage), faults),
-            other => (None, vec![self.lesson_fault(&dataset.schema.at, other)]),
+            other => {
+                (None, self.unbuilt(&dataset.schema.at, other).into_faults(&dataset.schema.at))
+            }
         }
     }
 
@@ -196,27 +240,35 @@ impl Pool {
         match self.call(Some(&stage.setup), &Job::Run(request), false).await {
             Ok(Reply::Ran(output)) => *output,
             other => {
-                let cause = self.cause(&other.err().unwrap_or(Death::Crashed));
-                RunOutput { error: Some(Finding::new(Code::Limit, cause)), ..RunOutput::default() }
+                RunOutput { error: Some(self.explain(&Death::of(other))), ..RunOutput::default() }
             }
         }
     }
 
     /// Builds a lab's suite, whatever the cache holds.
     pub async fn audit(&self, lab: &Arc<Lab>) -> Audited {
+        let mut own_failure = None;
         let (suite, audit) = match self
             .call(None, &Job::Build { lab: lab.clone(), seed: self.settings.seed }, false)
             .await
         {
             Ok(Reply::Built(suite, audit)) => (suite, *audit),
             other => {
-                (None, Audit { fatal: vec![self.lesson_fault(&lab.at, other)], ..Audit::default() })
+                let unbuilt = self.unbuilt(&lab.at, other);
+                if let Unbuilt::Failed(message) = &unbuilt {
+                    own_failure = Some(message.clone());
+                }
+                (None, Audit { fatal: unbuilt.into_faults(&lab.at), ..Audit::default() })
             }
         };
         if let Some(suite) = suite.as_ref().filter(|_| audit.blockers().is_empty()) {
             self.cache.put(&self.cache_key(lab), suite);
         }
-        Audited { audit, setup: suite.map(|bytes| Setup { key: key_of(&bytes), bytes }) }
+        Audited {
+            audit,
+            own_failure,
+            setup: suite.map(|bytes| Setup { key: key_of(&bytes), bytes }),
+        }
     }
 
     fn cache_key(&self, lab: &Lab) -> String {
@@ -230,7 +282,7 @@ impl Pool {
         )
     }
 
-    async fn suite(&self, lab: &Arc<Lab>) -> Result<Setup, Vec<Fault>> {
+    async fn suite(&self, lab: &Arc<Lab>) -> Result<Setup, Unbuilt> {
         let cell = lock(&self.suites)
             .entry(Arc::as_ptr(lab) as usize)
             .or_insert_with(|| (lab.clone(), Arc::default()))
@@ -238,13 +290,16 @@ impl Pool {
             .clone();
         let fetch = async || {
             if let Some(bytes) = self.cache.get(&self.cache_key(lab)) {
-                return Ok(Setup { key: key_of(&bytes), bytes });
+                return Ok(Ok(Setup { key: key_of(&bytes), bytes }));
             }
-            let Audited { audit, setup } = self.audit(lab).await;
+            let Audited { audit, setup, own_failure } = self.audit(lab).await;
             let faults = audit.blockers();
-            setup.filter(|_| faults.is_empty()).ok_or(faults)
+            match own_failure {
+                Some(message) => Err(Unbuilt::Failed(message)),
+                None => Ok(setup.filter(|_| faults.is_empty()).ok_or(faults)),
+            }
         };
-        cell.get_or_init(fetch).await.clone()
+        cell.get_or_try_init(fetch).await?.clone().map_err(Unbuilt::Lesson)
     }
 
     /// Lets go of the suites of labs that have been replaced.
@@ -253,7 +308,7 @@ impl Pool {
     }
 
     /// Gets a lab's suite built, or says why the lab cannot be graded.
-    pub async fn prepare(&self, lab: &Arc<Lab>) -> Result<(), Vec<Fault>> {
+    pub async fn prepare(&self, lab: &Arc<Lab>) -> Result<(), Unbuilt> {
         self.suite(lab).await.map(drop)
     }
 
@@ -262,57 +317,65 @@ impl Pool {
         lab: &Arc<Lab>,
         answers: &[String],
     ) -> Result<Vec<Grade>, Vec<Fault>> {
-        let setup = self.suite(lab).await?;
-        self.grade_with(&setup, answers)
-            .await
-            .map_err(|death| vec![self.lesson_fault(&lab.at, Err(death))])
+        match self.suite(lab).await {
+            Ok(setup) => Ok(self.grade_with(&setup, answers).await),
+            Err(Unbuilt::Failed(message)) => Ok(vec![Grade::ungraded(message); answers.len()]),
+            Err(Unbuilt::Lesson(faults)) => Err(faults),
+        }
     }
 
     pub async fn grade_one(&self, lab: &Arc<Lab>, answer: &str) -> Result<Grade, Vec<Fault>> {
         self.grade(lab, &[answer.to_owned()]).await?.pop().ok_or_else(Vec::new)
     }
 
-    /// Grades against a suite that may have faults, which is how `check` finds the rest of them.
-    pub async fn grade_audited(&self, audited: &Audited, answers: &[String]) -> Option<Vec<Grade>> {
-        self.grade_with(audited.setup.as_ref()?, answers).await.ok()
+    /// As [`Self::grade_one`], and sooner where workers stay warm: two take half the trials each.
+    pub async fn grade_in_halves(&self, lab: &Arc<Lab>, answer: &str) -> Result<Grade, Vec<Fault>> {
+        let setup = match self.suite(lab).await {
+            Ok(setup) => setup,
+            Err(unbuilt) => return Err(unbuilt.into_faults(&lab.at)),
+        };
+        let grade = async |half| match self
+            .attempt(Some(&setup), &Job::GradeHalf(answer.into(), half), false)
+            .await
+        {
+            Ok(Reply::Graded(mut grades)) => grades.pop().filter(|it| it.verdict != Verdict::Limit),
+            Err(death @ Death::Overran(Some(_))) => Some(Grade::stopped(self.explain(&death))),
+            _ => None,
+        };
+        match tokio::join!(grade(Half::First), grade(Half::Second)) {
+            (Some(first), Some(second)) if first.verdict == Verdict::Pass => Ok(second),
+            (Some(first), _)
+                if first.counterexample.is_some()
+                    || matches!(first.verdict, Verdict::Error | Verdict::Limit) =>
+            {
+                Ok(first)
+            }
+            // It takes the whole suite to tell, or a fresh worker.
+            _ => self.grade_one(lab, answer).await,
+        }
     }
 
-    async fn grade_with(&self, setup: &Setup, answers: &[String]) -> Result<Vec<Grade>, Death> {
-        let mut grades = vec![None; answers.len()];
-        // An answer gets `limit` for memory or a crash only when it is alone in a fresh worker.
-        let mut groups = vec![(Vec::from_iter(0..answers.len()), false)];
-        while let Some((mut group, on_trial)) = groups.pop() {
-            let job = Job::Grade(group.iter().map(|&at| answers[at].clone()).collect());
-            let outcome = if group.len() > 1 {
-                self.attempt(Some(setup), &job, false).await
-            } else {
-                self.call(Some(setup), &job, on_trial).await
-            };
-            match outcome {
-                Ok(Reply::Graded(results)) => {
-                    for (at, grade) in group.into_iter().zip(results) {
-                        groups.extend(
-                            (grade.verdict == Verdict::Limit && !on_trial)
-                                .then(|| (vec![at], true)),
-                        );
-                        grades[at] = Some(grade);
-                    }
+    /// Grades against a suite that may have faults, which is how `check` finds the rest of them.
+    /// With no suite there are no grades.
+    pub async fn grade_audited(&self, audited: &Audited, answers: &[String]) -> Vec<Grade> {
+        match &audited.setup {
+            Some(setup) => self.grade_with(setup, answers).await,
+            None => vec![],
+        }
+    }
+
+    async fn grade_with(&self, setup: &Setup, answers: &[String]) -> Vec<Grade> {
+        let mut groups = Groups::new(answers.len());
+        while let Some(group) = groups.next_group() {
+            let job = Job::Grade(group.members.iter().map(|&at| answers[at].clone()).collect());
+            match self.call(Some(setup), &job, group.is_on_trial).await {
+                Ok(Reply::Graded(grades)) => groups.graded(group, grades),
+                other => {
+                    let death = Death::of(other);
+                    groups.died(group, &death, || Grade::stopped(self.explain(&death)));
                 }
-                Err(death @ Death::Overran(Some(culprit))) if culprit < group.len() => {
-                    grades[group.remove(culprit)] = Some(Grade::over_limit(self.cause(&death)));
-                    groups.extend((!group.is_empty()).then_some((group, false)));
-                }
-                Err(Death::Crashed | Death::Killed | Death::Overran(_)) if group.len() > 1 => {
-                    let second = group.split_off(group.len() / 2);
-                    groups.extend([(second, false), (group, false)]);
-                }
-                Err(Death::Crashed) if !on_trial => groups.push((group, true)),
-                Err(death @ (Death::Crashed | Death::Killed)) => {
-                    grades[group[0]] = Some(Grade::over_limit(self.cause(&death)))
-                }
-                other => return Err(other.err().unwrap_or(Death::Crashed)),
             }
         }
-        Ok(grades.into_iter().flatten().collect())
+        groups.finish()
     }
 }

@@ -24,21 +24,34 @@ pub struct Process {
 pub enum Death {
     /// From outside, so the job is not to blame.
     Killed,
+    /// With no word of what it was doing.
     Crashed,
+    /// Out of memory or stack, while working for this answer or else for the lesson.
+    Aborted(Option<usize>),
     Overran(Option<usize>),
+    /// A failure of our own.
     Failed(String),
+    /// As `Failed`, before the job was even begun.
+    Unready(String),
+}
+
+impl Death {
+    /// What an outcome comes to that is not the reply which was asked for.
+    pub fn of(outcome: Result<Reply, Self>) -> Self {
+        outcome.err().unwrap_or(Self::Failed("a worker gave the wrong kind of reply".into()))
+    }
 }
 
 impl Process {
-    /// PostgreSQL unpacks itself under `cache`.
-    pub fn spawn(cache: &Path) -> io::Result<Self> {
+    /// It can reach no file but those in `own_folder`, where PostgreSQL unpacks itself.
+    pub fn spawn(own_folder: &Path, log: Stdio) -> io::Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
         command
             .arg(WORKER_ARGUMENT)
-            .env(platform::CACHE_VARIABLE, cache)
+            .env(platform::CACHE_VARIABLE, own_folder)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(Stdio::null());
+            .stderr(log);
         let mut child = command.envs(platform::WORKER_ENVIRONMENT).kill_on_drop(true).spawn()?;
         let pipes = child.stdin.take().zip(child.stdout.take());
         let (input, output) = pipes.ok_or_else(|| io::Error::other("the worker has no pipes"))?;
@@ -48,6 +61,7 @@ impl Process {
     pub async fn call(&mut self, job: &Job, limits: Limits) -> Result<Reply, Death> {
         match self.exchange(job, limits).await {
             Ok(Reply::Overran(answer)) => Err(Death::Overran(answer)),
+            Ok(Reply::Aborted(answer)) => Err(Death::Aborted(answer)),
             Ok(Reply::Failed(reason)) => Err(Death::Failed(reason)),
             Ok(reply) => Ok(reply),
             Err(error) if error.kind() == io::ErrorKind::Other => {
@@ -55,6 +69,10 @@ impl Process {
             }
             Err(_) => match self.child.wait().await {
                 Ok(status) if platform::was_killed(status) => Err(Death::Killed),
+
+                Ok(status) if platform::has_exited(status) => {
+                    Err(Death::Failed(format!("a worker ended with {status}")))
+                }
                 _ => Err(Death::Crashed),
             },
         }

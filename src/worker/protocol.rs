@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::grade::{Audit, Grade, RunOutput, RunRequest};
+use crate::grade::{Audit, Grade, Half, RunOutput, RunRequest};
 use crate::lesson::{Dataset, Fault, Lab, Spot};
 use crate::limits;
 
@@ -40,6 +40,7 @@ pub enum Job {
     TakeSuite(Encoded),
     Run(RunRequest),
     Grade(Vec<String>),
+    GradeHalf(String, Half),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,13 +53,30 @@ pub enum Reply {
     Graded(Vec<Grade>),
     /// Time ran out, for this answer or else for the lesson's own SQL. The worker has ended.
     Overran(Option<usize>),
+    /// Memory or stack ran out, in the same way.
+    Aborted(Option<usize>),
+    /// A failure of our own.
     Failed(String),
 }
 
+const LENGTH_BYTES: usize = size_of::<u64>();
+
 pub fn frame(message: &impl Serialize) -> anyhow::Result<Vec<u8>> {
-    let mut bytes = vec![0; 8];
+    let mut bytes = vec![0; LENGTH_BYTES];
     postcard::to_extend(message, &mut bytes)?;
-    let length = bytes.len() as u64 - 8;
-    bytes[..8].copy_from_slice(&length.to_le_bytes());
+    put_length(&mut bytes);
     Ok(bytes)
+}
+
+/// As [`frame`], for when no memory can be had.
+pub fn frame_in<'a>(room: &'a mut [u8], reply: &Reply) -> Option<&'a [u8]> {
+    let length = postcard::to_slice(reply, &mut room[LENGTH_BYTES..]).ok()?.len();
+    let bytes = &mut room[..LENGTH_BYTES + length];
+    put_length(bytes);
+    Some(bytes)
+}
+
+fn put_length(frame: &mut [u8]) {
+    let (length, message) = frame.split_at_mut(LENGTH_BYTES);
+    length.copy_from_slice(&(message.len() as u64).to_le_bytes());
 }

@@ -18,10 +18,29 @@ const TICK: Duration = Duration::from_millis(20);
 const MOST_IDLE_TICKS: u32 = 3_000;
 const LESSON: usize = usize::MAX;
 
+/// An [`Account`], packed so that it can be atomic.
+static ACCOUNT: AtomicUsize = AtomicUsize::new(LESSON);
+
+pub fn charge(account: Account) {
+    let packed = match account {
+        Account::Lesson => LESSON,
+        Account::Grading(index) => 2 * index,
+        Account::Explaining(index) => 2 * index + 1,
+    };
+    ACCOUNT.store(packed, Relaxed);
+}
+
+/// The answer that is being worked for, if one is.
+pub fn current_answer() -> Option<usize> {
+    answer_of(ACCOUNT.load(Relaxed))
+}
+
+fn answer_of(account: usize) -> Option<usize> {
+    (account != LESSON).then_some(account / 2)
+}
+
 #[derive(Default)]
 pub struct Watchdog {
-    /// An [`Account`], packed so that it can be atomic.
-    account: AtomicUsize,
     job: Mutex<Option<Job>>,
     job_started: Condvar,
 }
@@ -46,27 +65,18 @@ impl Watchdog {
                     .job_started
                     .wait_while(job, |job| job.is_none())
                     .unwrap_or_else(PoisonError::into_inner);
-                let account = shared.account.load(Relaxed);
+                let account = ACCOUNT.load(Relaxed);
                 if job.as_mut().is_some_and(|job| job.is_over(account)) {
-                    overran((account != LESSON).then_some(account / 2));
+                    overran(answer_of(account));
                 }
             }
         });
         watchdog
     }
 
-    pub fn charge(&self, account: Account) {
-        let packed = match account {
-            Account::Lesson => LESSON,
-            Account::Grading(index) => 2 * index,
-            Account::Explaining(index) => 2 * index + 1,
-        };
-        self.account.store(packed, Relaxed);
-    }
-
     pub fn watch<T>(&self, limits: Limits, work: impl FnOnce() -> T) -> T {
         let set = |job| *self.job.lock().unwrap_or_else(PoisonError::into_inner) = job;
-        self.charge(Account::Lesson);
+        charge(Account::Lesson);
         set(Some(Job {
             cpu_seconds: limits.cpu_seconds,
             spent: HashMap::new(),
@@ -76,6 +86,7 @@ impl Watchdog {
         self.job_started.notify_one();
         let result = work();
         set(None);
+        charge(Account::Lesson);
         result
     }
 }

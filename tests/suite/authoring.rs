@@ -199,19 +199,30 @@ fn a_student_copy_of_loads_fails_no_right_answer() {
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 fn the_autograder_runs_as_gradescope_would_run_it() {
     let place = two_labs();
-    place.run("pack l.yaml --gradescope -o a.zip").ok();
+    place.run("pack l.yaml --gradescope --time-limit 0.3 -o a.zip").ok();
     zip::ZipArchive::new(std::fs::File::open(place.path("a.zip")).unwrap())
         .unwrap()
         .extract(place.path("root/source"))
         .unwrap();
     place.write("root/submission/work/total.sql", RIGHT_TOTAL);
-    for script in ["setup.sh", "run_autograder"] {
+    place.write(
+        "root/submission/big-ids.sql",
+        "WITH RECURSIVE r(i) AS (SELECT 1 UNION ALL SELECT i FROM r) SELECT max(i) AS id FROM r",
+    );
+    let suites_after = |script: &str| {
         let ran = std::process::Command::new(place.path("root/source").join(script))
             .env("AUTOGRADER_ROOT", place.path("root"))
             .output()
             .unwrap();
         assert!(ran.status.success(), "{ran:?}");
-    }
+        std::fs::read_dir(place.path("root/source/home/cache/suites")).unwrap().count()
+    };
+    assert_eq!(suites_after("setup.sh"), 4);
+    // Building an image changes the times of its files.
+    let program = std::fs::File::open(place.path("root/source/bin/sqldrill")).unwrap();
+    program.set_modified(std::time::UNIX_EPOCH).unwrap();
+    assert_eq!(suites_after("run_autograder"), 4);
+    assert_has(&place.read("root/results/results.json"), "stopped after 0.3 s");
     let results: serde_json::Value =
         serde_json::from_str(&place.read("root/results/results.json")).unwrap();
     assert_eq!(

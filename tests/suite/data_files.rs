@@ -112,3 +112,149 @@ fn a_failure_on_100_000_visible_rows_shrinks_to_one() {
         assert_eq!(results[1]["counterexample"]["rows"], 1);
     }
 }
+
+/// The column types and the CSV that `new` makes of a file, or else what it says.
+fn imported(csv: &str) -> Result<(String, String), String> {
+    let place = Place::new();
+    place.write("t.csv", csv);
+    let ran = place.run("new x --from t.csv");
+    if ran.code != 0 {
+        return Err(ran.err);
+    }
+    let schema = place.read("x/schema.sql");
+    let columns = schema.lines().filter(|line| line.starts_with("  "));
+    let types = columns.map(|line| line.trim().split([' ', '(', ',']).nth(1).unwrap().to_owned());
+    Ok((types.collect::<Vec<_>>().join(" "), place.read("x/t.csv")))
+}
+
+#[test]
+fn new_finds_the_separator_and_the_header() {
+    let wanted = "town,price,day\nNew York,1.50,2026-01-27\n\"a|b|c\",20.25,2026-02-13\nLeeds,3.75,2026-03-14\n";
+    let european =
+        "Town;Price;Day\nNew York;1,50;27.01.2026\na|b|c;20,25;13.02.2026\nLeeds;3,75;14.03.2026\n";
+    for csv in [
+        wanted.replace('"', ""),
+        european.into(),
+        format!("Price list\n\n{european}"),
+        format!("sep=;\nPrice list;;\n;;\n{european}"),
+        format!("Prices, January\n{}", wanted.replace(',', "\t")),
+    ] {
+        assert_eq!(imported(&csv), Ok(("TEXT DECIMAL DATE".into(), wanted.into())), "{csv}");
+    }
+    for (csv, wanted) in [
+        (",a,b\n0,x,y\n1,z,w\n", "column_1,a,b\n0,x,y\n1,z,w\n"),
+        ("home town\nNew York\nSan Jose\n", "home_town\nNew York\nSan Jose\n"),
+        ("area,2025,2026\nN,1,2\n", "area,n_2025,n_2026\nN,1,2\n"),
+    ] {
+        assert_eq!(imported(csv).unwrap().1, wanted);
+    }
+}
+
+#[test]
+fn new_gives_a_type_only_where_no_value_changes() {
+    for (wanted, cells) in [
+        ("TEXT", ["007", "12"]),
+        ("TEXT", ["-01.5", "2"]),
+        ("TEXT", ["12345678901234567890", "1"]),
+        ("TEXT", ["0.12345678901234567890123", "1"]),
+        ("TEXT", ["2.3.11", "4.5.12"]),
+        ("TEXT", ["1.1", "1.10"]),
+        ("TEXT", ["27/01/26", "13/02/58"]),
+        ("TEXT", ["7E2", "1E5"]),
+        ("TEXT", ["$5", "€5"]),
+        ("TEXT", ["555 123 456", "555 987 654"]),
+        ("TEXT", ["2026-01-27 09:00:00+02:00", "2026-01-27 09:00:00-05:00"]),
+        ("BIGINT", ["9223372036854775807", "-1"]),
+        ("DOUBLE", ["0.30000000000000004", "1e-5"]),
+    ] {
+        let csv = format!("k,v\na,{}\nb,{}\n", cells[0], cells[1]);
+        assert_eq!(imported(&csv), Ok((format!("TEXT {wanted}"), csv)));
+    }
+}
+
+#[test]
+fn new_drops_no_row_and_names_the_line_instead() {
+    for (csv, line, cause) in [
+        ("a,b\n1,x\n2,\"y\n3,z\n", 3, "double quote"),
+        ("a,b\n1,\"6 in\" nail\n2,z\n", 2, "double quote"),
+        ("a,b,c\n1,x\n2,y,z\n3,y,z\n", 2, "2 fields"),
+        ("a,b\n1,x, y, z\n2,x, y, w\n3,p, q, r\n", 2, "4 fields"),
+        ("1,x\n2,y\n", 1, "reads as a row"),
+        ("x,2026-01-27\ny,2026-01-28\n", 1, "reads as a row"),
+    ] {
+        let said = imported(csv).unwrap_err();
+        assert_has(&said, &format!("t.csv:{line}: "));
+        assert_has(&said, cause);
+    }
+}
+
+#[test]
+fn a_lesson_s_csv_that_would_lose_a_row_or_a_digit_is_refused() {
+    let place = Place::with_lab("sqlite", SCHEMA, "solution: SELECT 1");
+    for (csv, line, cause) in [
+        ("id,note\n1,\"open\n2,b\n", "t.csv:2", "double quote"),
+        ("1,a\nid,note\n2,b\n", "t.csv:1", "would be left out"),
+        ("id,amount\n1,12345678901234567891\n", "t.csv:2", "more digits"),
+        ("id,day\n1,25/12/65\n", "t.csv:2", "is not a date"),
+    ] {
+        place.write("t.csv", csv);
+        let ran = rows(&place);
+        assert_has(&ran.err, line);
+        assert_has(&ran.err, cause);
+    }
+}
+
+#[test]
+fn sqlite_s_own_tables_are_left_out_and_full_text_rows_kept() {
+    let dump = "CREATE TABLE a (id INTEGER PRIMARY KEY AUTOINCREMENT, jsonb TEXT);\nINSERT INTO a VALUES(1,json(jsonb('[1]')));
+PRAGMA writable_schema=ON;\nCREATE TABLE IF NOT EXISTS sqlite_sequence(name,seq);
+INSERT INTO sqlite_schema(type,name,tbl_name,rootpage,sql)VALUES('table','n','n',0,'CREATE VIRTUAL TABLE n USING fts5(words, tokenize = ''porter'')');
+CREATE TABLE IF NOT EXISTS 'n_content'(id INTEGER PRIMARY KEY, c0);\nINSERT INTO n_content VALUES(4,'it''s');
+CREATE TABLE IF NOT EXISTS 'n_config'(k PRIMARY KEY, v) WITHOUT ROWID;\nCREATE VIEW t AS SELECT jsonb, n.* FROM a, n;";
+    let place = Place::with_lab("sqlite", "schema: dump.sql", "solution: SELECT 1");
+    place.write("dump.sql", dump);
+    let found = rows(&place).json();
+    assert_eq!(
+        format!("{}{}", found["columns"], found["rows"]),
+        r#"["jsonb","rowid","words"][["[1]",4,"it's"]]"#
+    );
+    assert!(!place.run("--labs l.yaml show lab").ok().out.contains("n_con"));
+    place.write("dump.sql", dump.replace("fts5", "rtree"));
+    assert_has(&rows(&place).err, "`n` is a virtual table");
+}
+
+#[test]
+fn duckdb_s_nested_values_and_intervals_come_back_as_they_were() {
+    let values = r"['it''s', 'a\b', 'c, d'], MAP {'k''s': [1, 2], 'x=y': []}, MAP {}::MAP(INT, INT), [{'key': 1, 'value': 'v'}], INTERVAL '1 month 2 hours'";
+    let place = Place::with_lab("duckdb", "schema: dump.sql", "solution: SELECT 1");
+    place.write("dump.sql", format!("CREATE TABLE t (l TEXT[], m MAP(TEXT, INT[]), e MAP(INT, INT), s STRUCT(key INT, value TEXT)[], i INTERVAL);\nINSERT INTO t VALUES ({values});"));
+    let same = format!(
+        "SELECT count(*) FROM (SELECT * FROM t INTERSECT SELECT {values}) WHERE month(i) = 1"
+    );
+    assert_eq!(place.run_sql(&same)["rows"].to_string(), "[[1]]");
+    place.write("dump.sql", place.run("--labs l.yaml show lab --sql").ok().out);
+    assert_eq!(place.run_sql(&same)["rows"].to_string(), "[[1]]");
+}
+
+#[test]
+fn update_writes_over_no_input_and_no_other_lab_s_output() {
+    let place = Place::new();
+    let rows = "n\n1\n2\n";
+    place.write("t.csv", rows);
+    for (second, cause) in [
+        ("./t.csv", "reads it as an input"),
+        ("l.yaml", "reads it as an input"),
+        ("a.csv", "named twice"),
+    ] {
+        let lesson = format!(
+            "format: 1\ntitle: T\ndataset: {{engine: sqlite, schema: 'CREATE TABLE t (n INT)', rows: {{t: t.csv}}}}\nlabs:
+  - {{id: a, task: x, solution: SELECT max(n) AS n FROM t, expected: a.csv}}
+  - {{id: b, task: x, solution: SELECT min(n) AS n FROM t, expected: {second}}}\n"
+        );
+        place.write("l.yaml", &lesson);
+        let ran = place.run("check l.yaml --update");
+        assert_has(&ran.err, cause);
+        assert_eq!((ran.code, place.read("t.csv"), place.read("l.yaml")), (2, rows.into(), lesson));
+        assert!(!place.path("a.csv").exists());
+    }
+}

@@ -2,9 +2,11 @@
 
 mod authoring;
 mod batch;
+mod course_sites;
 mod curriculum;
 mod data_files;
 mod engines;
+mod failures;
 mod generation;
 mod grading;
 mod limits;

@@ -3,10 +3,10 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use sqldrill::batch::{match_lab, parse_download_name};
-use sqldrill::grade::{Grader, Verdict, build};
+use sqldrill::grade::{Grader, Half, Verdict, build};
 use sqldrill::lesson::Course;
 use sqldrill::sql::{Dialect, split};
-use sqldrill::value::Database;
+use sqldrill::value::{Database, Value, same_rows};
 
 use crate::pty::Terminal;
 use crate::support::*;
@@ -60,6 +60,16 @@ fn wrong_answers() -> Vec<String> {
 
 proptest! {
     #![proptest_config(seeded(6))]
+
+    #[test]
+    fn the_halves_of_a_suite_come_to_the_grade_of_the_whole(seed: u64, engine in prop::sample::select(&ENGINES[..])) {
+        let mut grader = grader(engine, seed);
+        for answer in wrong_answers().into_iter().chain([SOLUTION.into()]) {
+            let [first, second] = [Half::First, Half::Second].map(|half| grader.grade_half(answer.clone(), half, &|_| {}));
+            let deciding = if first[0].verdict == Verdict::Pass { second } else { first };
+            prop_assert_eq!(deciding, grader.grade(&[answer], &|_| {}));
+        }
+    }
 
     #[test]
     fn generated_and_shrunk_databases_are_legal_and_the_shrunk_are_minimal(seed: u64, engine in prop::sample::select(&ENGINES[..])) {
@@ -158,5 +168,59 @@ proptest! {
         let labs: Vec<_> = Course::open(&two_labs().path("l.yaml")).labs().cloned().collect();
         prop_assert_eq!(&match_lab(&canvas.rest, &labs).unwrap().id, "big-ids");
         prop_assert!(match_lab(&noise, &labs).is_none() && parse_download_name(&noise).is_none_or(|_| noise.contains('_')));
+    }
+}
+
+/// Cells of every kind, crowded where exact and floating numbers are hard to tell apart.
+fn cell() -> impl Strategy<Value = Value> {
+    let near = prop::sample::select(vec![0, 1, 1 << 24, 1 << 53, i64::MAX - 2]);
+    let whole = (near, -2..=2_i64, any::<bool>())
+        .prop_map(|(near, step, is_negative)| (near + step) * if is_negative { -1 } else { 1 });
+    let odd =
+        prop::sample::select(vec![f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0, 0.1, 1e300]);
+    let long = prop::sample::select(vec![
+        "NaN",
+        "Infinity",
+        "0.1000",
+        "0.10000000000000000001",
+        "9007199254740993.0",
+    ]);
+    prop_oneof![
+        whole.clone().prop_map(Value::Int),
+        whole.clone().prop_map(|it| Value::Float(it as f64)),
+        whole.clone().prop_map(|it| Value::Real(it as f32)),
+        (whole, 0..19_u8, -1..=1_i128).prop_map(|(it, scale, step)| Value::Decimal(
+            i128::from(it) * 10_i128.pow(scale.into()) + step,
+            scale
+        )),
+        (0..3_i128, 0..39_u8).prop_map(|(digits, scale)| Value::Decimal(digits, scale)),
+        odd.prop_map(Value::Float),
+        long.prop_map(|it| Value::LongDecimal(it.into())),
+        (0..2).prop_map(Value::Date),
+        (0..2_i64).prop_map(Value::Timestamp),
+        prop::sample::select(vec![
+            Value::Null,
+            Value::Bool(true),
+            Value::text("2026-01-27"),
+            Value::text("2026-01-27 00:00:00")
+        ]),
+    ]
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn cells_have_one_total_order_and_equality_agrees_with_it(cells in prop::collection::vec(cell(), 30)) {
+        for (a, b) in cells.iter().flat_map(|a| cells.iter().map(move |b| (a, b))) {
+            prop_assert_eq!(a.order(b), b.order(a).reverse(), "{:?} {:?}", a, b);
+            prop_assert_eq!(a.same(b), b.same(a), "{:?} {:?}", a, b);
+            prop_assert!(a.order(b).is_ne() || a.same(b), "{:?} {:?}", a, b);
+            for c in cells.iter().filter(|c| a.order(b).is_le() && b.order(c).is_le()) {
+                prop_assert_eq!(a.order(c), a.order(b).then(b.order(c)), "{:?} {:?} {:?}", a, b, c);
+            }
+        }
+        let rows: Vec<_> = cells.chunks(2).map(<[Value]>::to_vec).collect();
+        prop_assert!(same_rows(&rows, &rows.iter().rev().cloned().collect::<Vec<_>>()));
     }
 }

@@ -35,7 +35,7 @@ fn each_module_uses_only_those_above_it() {
             for used in names
                 .iter()
                 .filter_map(|name| name.split(|c| !is_name(c)).next())
-                .filter(|name| *name != "VERSION")
+                .filter(|name| !["VERSION", "BUILD"].contains(name))
             {
                 assert!(rank(used) <= rank(&own), "{} uses {used}", file.display());
             }

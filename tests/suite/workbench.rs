@@ -221,6 +221,34 @@ fn a_damaged_progress_file_is_reported_and_left_alone() {
 }
 
 #[test]
+fn work_done_while_the_progress_file_is_held_is_all_kept() {
+    // A viewer stops writes, and a backup may stop reads too.
+    for hold in ["BEGIN; SELECT * FROM attempts", "BEGIN EXCLUSIVE"] {
+        let place = two_labs();
+        place.pipe("--labs l.yaml grade big-ids -", LUCKY_IDS);
+        let holder = rusqlite::Connection::open(place.path("home/progress.sqlite")).unwrap();
+        let (begin, read) = hold.split_once("; ").unwrap_or((hold, "SELECT 1"));
+        holder.execute_batch(begin).unwrap();
+        holder.prepare(read).unwrap().exists([]).unwrap();
+
+        let mut terminal = open_two_labs(&place, "");
+        terminal.wait_for(LUCKY_IDS);
+        terminal.replace_text(RIGHT_IDS);
+        terminal.press(F6, "Passed");
+        assert!(!terminal.screen().contains("NOT SAVING") && terminal.quit());
+        assert_eq!(place.pipe("--labs l.yaml grade total -", RIGHT_TOTAL).ok().err, "");
+        let passes = || place.run("--labs l.yaml list").ok().out.matches("passed").count();
+        assert_eq!(passes(), 2);
+
+        holder.execute_batch("ROLLBACK").unwrap();
+        assert_eq!(passes(), 2);
+        let stored = "SELECT group_concat(outcome), (SELECT max(sql) FROM drafts) FROM attempts";
+        let stored: (String, String) = holder.query_row(stored, [], |row| row.try_into()).unwrap();
+        assert_eq!(stored, ("fail,pass,pass".into(), RIGHT_IDS.into()));
+    }
+}
+
+#[test]
 fn without_a_terminal_it_names_the_commands() {
     let ran = Place::new().run("");
     assert_eq!(ran.code, 2);

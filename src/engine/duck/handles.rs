@@ -211,6 +211,15 @@ impl Appender {
                 Value::Blob(bytes) => {
                     ffi::duckdb_append_blob(self.0, bytes.as_ptr().cast(), bytes.len() as u64)
                 }
+                // Unlike a plain string, a value is cast to whatever its column holds.
+                Value::Interval(_) | Value::Other(_) => {
+                    let text = cell.to_string();
+                    let mut value =
+                        ffi::duckdb_create_varchar_length(text.as_ptr().cast(), text.len() as u64);
+                    let state = ffi::duckdb_append_value(self.0, value);
+                    ffi::duckdb_destroy_value(&mut value);
+                    state
+                }
                 other => {
                     let text = other.to_string();
                     ffi::duckdb_append_varchar_length(

@@ -1,16 +1,19 @@
 mod describe;
 mod handles;
+mod nested;
 mod vector;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use handles::{Connection, Instance, Prepared, StatementType};
 
 use super::traits::{Import, Traits};
 use super::{Access, Caller, Effort, Engine, ErrorKind, OWN, Purpose, Schema, SqlError, TableDef};
+use crate::limits::MEMORY_MIB;
 use crate::sql::{self, Dialect, Statement, Tokens, Verb};
 use crate::value::{Database, Row, Table, Value};
 
@@ -56,6 +59,7 @@ pub const TRAITS: Traits = Traits {
     overriding: "",
     rule_switch: None,
     literal: Value::literal,
+    castable: nested::castable_rows,
     verb: |statement| statement.verb,
     folds_names: false,
     isolates_code: false,
@@ -78,7 +82,7 @@ const SETTINGS: &[(&str, &str)] = &[
 /// `SET GLOBAL`, or a retry's new connection would lose them.
 const GUARDS: &str = "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL enable_external_access = false;
     SET GLOBAL default_transaction_invalidation_policy = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE';
-    SET GLOBAL allowed_configs = ['enable_optimizer', 'errors_as_json'];
+    SET GLOBAL allowed_configs = ['enable_optimizer', 'errors_as_json', 'memory_limit'];
     SET GLOBAL lock_configuration = true";
 
 /// Functions that act on the instance from inside a SELECT, or that run SQL given as a string.
@@ -95,6 +99,13 @@ const MOST_PREPARED_IN_SESSION: usize = 256;
 const ROWS_BEFORE_REBUILD: usize = 1_500;
 const PATIENCE: Duration = Duration::from_millis(150);
 
+static MEMORY_LIMIT_MIB: AtomicUsize = AtomicUsize::new(MEMORY_MIB);
+
+/// Left to itself, DuckDB plans for most of the machine's memory, and outgrows the process's limit.
+pub fn set_memory_limit(mib: usize) {
+    MEMORY_LIMIT_MIB.store(mib, Relaxed);
+}
+
 pub struct Duck {
     // Declared first, so that connections close before their instance.
     sessions: HashMap<u64, Session>,
@@ -104,6 +115,8 @@ pub struct Duck {
     effort: Effort,
     /// Rows written to each table since the catalog was made.
     churn: HashMap<String, usize>,
+    /// The limit that the instance was last told of.
+    memory_mib: usize,
 }
 
 /// One script's connection.
@@ -138,10 +151,18 @@ impl Duck {
             purpose,
             effort: Effort::default(),
             churn: HashMap::new(),
+            memory_mib: 0,
         })
     }
 
     fn session(&mut self, caller: Caller) -> Result<&mut Session, SqlError> {
+        let memory_mib = MEMORY_LIMIT_MIB.load(Relaxed);
+        if self.memory_mib != memory_mib {
+            self.instance
+                .connect()?
+                .batch(&format!("SET GLOBAL memory_limit = '{memory_mib}MiB'"))?;
+            self.memory_mib = memory_mib;
+        }
         let is_new = !self.sessions.contains_key(&caller.session);
         if is_new && !caller.is_own() && self.sessions.len() > MOST_SESSIONS {
             self.sessions.retain(|session, _| *session == OWN.session);
@@ -286,7 +307,8 @@ impl Engine for Duck {
             return Ok(());
         }
         *self.churn.entry(table.name.clone()).or_default() += rows.len();
-        self.session(OWN)?.connection.append(&table.name, columns, rows)
+        let rows = nested::castable_rows(table, columns, rows);
+        self.session(OWN)?.connection.append(&table.name, columns, &rows)
     }
 
     fn refill(

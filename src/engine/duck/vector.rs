@@ -23,7 +23,7 @@ use duckdb::ffi::{
 
 use super::handles::copied;
 use crate::engine::SqlError;
-use crate::value::{MICROS_PER_DAY, Value};
+use crate::value::{Interval, MICROS_PER_DAY, Value};
 
 // SAFETY, for every block in this file: the vector's chunk is alive, as `new` requires; rows are
 // within the chunk or a list's own range; and data is read as the type that DuckDB reports for it.
@@ -116,7 +116,10 @@ impl Vector {
             TIMESTAMP_MS => Value::Timestamp(self.read::<i64>(row).saturating_mul(1_000)),
             TIMESTAMP_NS => Value::Timestamp(self.read::<i64>(row) / 1_000),
             TIME => other(clock(self.read::<i64>(row).into())),
-            INTERVAL => other(interval(self.read(row))),
+            INTERVAL => {
+                let ffi::duckdb_interval { months, days, micros } = self.read(row);
+                Value::Interval(Interval { months, days, micros })
+            }
             UUID => {
                 // The top bit is stored flipped, so that UUIDs sort as signed numbers.
                 let hex =
@@ -148,6 +151,11 @@ impl Vector {
                         let name = taken(ffi::duckdb_struct_type_child_name(self.logical, at));
                         let value = Self::new(ffi::duckdb_struct_vector_get_child(self.vector, at))
                             .cell(row)?;
+                        let value = if let Value::Interval(length) = value {
+                            Value::text(interval(length))
+                        } else {
+                            value
+                        };
                         Ok(format!("{}: {}", Value::text(name).literal(), value.literal()))
                     };
                     let fields: Result<Vec<_>, SqlError> =
@@ -176,6 +184,7 @@ impl Vector {
         for at in start..start + length {
             let item = match child.cell(at as usize)? {
                 Value::Other(nested) => nested.to_string(),
+                Value::Interval(length) => interval(length),
                 plain => plain.literal(),
             };
             text += if at == start { "" } else { ", " };
@@ -202,11 +211,9 @@ fn clock(micros: i128) -> String {
     format!("{sign}{:02}:{:02}:{:02}{fraction}", seconds / 3600, seconds / 60 % 60, seconds % 60)
 }
 
-/// Spelled so that equal intervals read alike: a month is 30 days, and a day 24 hours.
-fn interval(interval: ffi::duckdb_interval) -> String {
-    let day = i128::from(MICROS_PER_DAY);
-    let micros = (i128::from(interval.months) * 30 + i128::from(interval.days)) * day
-        + i128::from(interval.micros);
+/// Inside a list, spelled so that equal intervals read alike: a month is 30 days, and a day 24 hours.
+fn interval(interval: Interval) -> String {
+    let (day, micros) = (i128::from(MICROS_PER_DAY), interval.length());
     match micros / day {
         0 => clock(micros),
         days => format!("{days} days {}", clock(micros % day)),

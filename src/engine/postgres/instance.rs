@@ -6,7 +6,7 @@ use std::mem::ManuallyDrop;
 use super::host::Host;
 use super::session::Session;
 use super::wire::Wire;
-use crate::engine::{ErrorKind, Schema, SqlError};
+use crate::engine::{Schema, SqlError};
 use crate::limits::TEMPORARY_FILE_BYTES;
 use crate::sql::{Dialect, Tokens, created};
 use crate::value::Value;
@@ -83,10 +83,8 @@ impl Instance {
         drop(SPARES.with(|spares| spares.borrow_mut().pop()));
         let kilobytes = (TEMPORARY_FILE_BYTES >> 10).to_string();
         let settings = [SETTINGS, &[("temp_file_limit", &kilobytes)]].concat();
-        // As a limit, so that an answer which meets it is tried again in a new worker.
-        let host = Host::start(&settings, &names).map_err(|error| {
-            SqlError::new(ErrorKind::Limit, format!("PostgreSQL does not start: {error:#}"))
-        })?;
+        let host = Host::start(&settings, &names)
+            .map_err(|error| SqlError::other(format!("PostgreSQL does not start: {error:#}")))?;
         let mut session = Session::new(Wire::new(host));
         for Extension { name, namespace } in &extensions {
             if namespace != "pg_catalog" {

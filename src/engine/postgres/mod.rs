@@ -52,6 +52,7 @@ pub const TRAITS: Traits = Traits {
     own_memory: 128 << 20,
     sample: cells::sample,
     literal: cells::literal,
+    castable: |_, _, rows| rows.into(),
     verb: verbs::verb,
     folds_names: true,
     isolates_code: true,

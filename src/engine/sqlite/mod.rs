@@ -57,6 +57,7 @@ pub const TRAITS: Traits = Traits {
     overriding: "",
     rule_switch: None,
     literal: Value::literal,
+    castable: |_, _, rows| rows.into(),
     verb: |statement| statement.verb,
     folds_names: false,
     isolates_code: false,
