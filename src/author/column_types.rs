@@ -4,11 +4,24 @@ use std::collections::{HashMap, HashSet};
 
 use crate::lesson::Fault;
 use crate::lesson::sheet::Sheet;
-use crate::lesson::spelling::CURRENCY_SIGNS;
+use crate::lesson::spelling::{CURRENCY_SIGNS, read_column};
 use crate::value::{Kind, Value};
 
 /// Converts a column to the narrowest type that all of it fits, and names that type.
 pub fn convert(sheet: &mut Sheet, at: usize) -> Result<String, Fault> {
+    let written: Vec<_> = sheet.table.rows.iter().map(|row| row[at].clone()).collect();
+    // R writes a gap as `NA`, which among texts may be Namibia.
+    let without_gaps = written
+        .iter()
+        .map(|cell| if cell.as_text() == Some("NA") { Value::Null } else { cell.clone() });
+    sheet.set_column(at, without_gaps.collect());
+    Ok(typed(sheet, at)?.unwrap_or_else(|| {
+        sheet.set_column(at, written);
+        "TEXT".into()
+    }))
+}
+
+fn typed(sheet: &mut Sheet, at: usize) -> Result<Option<String>, Fault> {
     let cells = sheet.table.rows.iter().filter_map(|row| row[at].as_text());
     let texts: Vec<_> = cells.map(str::trim).filter(|text| !text.is_empty()).collect();
     let has_time = texts.iter().any(|text| text.contains(':'));
@@ -28,6 +41,7 @@ pub fn convert(sheet: &mut Sheet, at: usize) -> Result<String, Fault> {
             }
             Err(_) => continue,
         };
+        let values = if kind.is_number() { without_idle_points(values) } else { values };
         let name = match kind {
             Kind::Timestamp => "TIMESTAMP".to_owned(),
             Kind::Date => "DATE".to_owned(),
@@ -38,9 +52,9 @@ pub fn convert(sheet: &mut Sheet, at: usize) -> Result<String, Fault> {
             },
         };
         sheet.set_column(at, values);
-        return Ok(name);
+        return Ok(Some(name));
     }
-    Ok("TEXT".into())
+    Ok(None)
 }
 
 fn digit_runs(text: &str) -> impl Iterator<Item = &str> {
@@ -119,4 +133,40 @@ fn number_type(values: &[Value]) -> Option<String> {
         _ if values.iter().all(is_a_float) => "DOUBLE PRECISION".into(),
         _ => return None,
     })
+}
+
+/// pandas writes `1.0` for 1 throughout a column that has a gap.
+fn without_idle_points(values: Vec<Value>) -> Vec<Value> {
+    let whole = |value: &Value| match *value {
+        Value::Null => Some(Value::Null),
+        Value::Decimal(digits, 1) if digits % 10 == 0 => {
+            (digits / 10).try_into().ok().map(Value::Int)
+        }
+        _ => None,
+    };
+    values.iter().map(whole).collect::<Option<_>>().unwrap_or(values)
+}
+
+/// In a column of text, the first of the few cells that keep it from being numbers or dates.
+pub fn odd_row(sheet: &Sheet, at: usize) -> Option<usize> {
+    let texts = sheet
+        .table
+        .rows
+        .iter()
+        .enumerate()
+        .filter_map(|(index, row)| Some((index, row[at].as_text()?)));
+    let (values, odd): (Vec<_>, Vec<_>) = texts.partition(|(_, text)| {
+        text.starts_with(|c: char| c.is_ascii_digit() || c == '-') && is_value(text)
+    });
+    odd.first().filter(|_| values.len() >= 2 * odd.len()).map(|(index, _)| *index)
+}
+
+/// Whether a cell, taken alone, is a number or a date.
+pub fn is_value(text: &str) -> bool {
+    [Kind::Float, Kind::Timestamp].into_iter().any(|kind| reads_as(text, kind))
+}
+
+pub fn reads_as(text: &str, kind: Kind) -> bool {
+    let reading = read_column(&[Some(text)], kind, b',');
+    !text.trim().is_empty() && reading.map_or_else(|it| it.is_ambiguous, |_| true)
 }

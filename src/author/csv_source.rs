@@ -1,32 +1,63 @@
 //! A CSV file of which nothing is known beforehand: its separator, its titles and its header.
 
+use super::column_types::{is_value, reads_as};
 use crate::lesson::records::{MOST_TITLE_ROWS, Record, SEPARATORS, records};
 use crate::lesson::sheet::Sheet;
-use crate::lesson::{Fault, Spot, spelling};
+use crate::lesson::{Fault, Spot};
 use crate::value::{Kind, Value};
 
 /// Plenty to tell a separator by.
 const SAMPLE_BYTES: usize = 64 << 10;
 
-/// Its cells as text, and the lines that are titles.
-pub fn read(text: &str) -> Result<(Sheet, Vec<usize>), Fault> {
+/// Its cells as text, and a note on each title.
+pub fn read(text: &str) -> Result<(Sheet, Vec<Fault>), Fault> {
     let separator = separator(text)?;
     let top: Vec<_> = records(text, separator).take(MOST_TITLE_ROWS).collect();
-    let is_header = |&at: &usize| {
-        let header = &top[at];
-        let rest = &top[at + 1..];
-        !rest.is_empty()
-            && top[..at].iter().all(|title| title.may_be_title_over(header))
-            && header.cells[0].as_text().is_none_or(|first| !is_value(first))
-            && !rest.iter().any(|row| shares_a_cell(header, row))
-    };
-    let header_at = (1..top.len()).find(is_header).unwrap_or(0);
+    let header_at = (1..top.len()).find(|&at| is_header_under_titles(&top, at)).unwrap_or(0);
     let rows = records(text, separator).skip(header_at);
     let sheet = Sheet::of_records(&Spot::default(), separator, rows, true)?;
     if sheet.table.columns.is_empty() {
         return Err(Spot::default().fault("This CSV is empty. It needs a header row, at least."));
     }
-    Ok((sheet, top[..header_at].iter().map(|title| title.line).collect()))
+    let note = |title: &Record| {
+        Spot::default().on_line(title.line).fault("This was taken for a title, and left out.")
+    };
+    Ok((sheet, top[..header_at].iter().map(note).collect()))
+}
+
+fn is_header_under_titles(top: &[Record], at: usize) -> bool {
+    let (titles, header, rows) = (&top[..at], &top[at], &top[at + 1..]);
+    let is_value_cell = |cell: &Value| cell.as_text().is_some_and(is_value);
+    if rows.is_empty()
+        || is_value_cell(&header.cells[0])
+        || rows.iter().any(|row| shares_a_cell(header, row))
+    {
+        return false;
+    }
+    let is_set_apart = titles[at - 1].line + 1 < header.line && header.line + 1 == rows[0].line;
+    let heads_values =
+        |column: usize| rows.iter().all(|row| row.cells.get(column).is_some_and(is_value_cell));
+    let is_sure = header.texts().count() == header.cells.len()
+        && !header.texts().any(is_value)
+        && (is_set_apart || (0..header.cells.len()).any(heads_values));
+    let is_prose = |record: &Record| {
+        record.cells[1..].iter().any(|it| it.as_text().is_some_and(|it| it.starts_with(' ')))
+    };
+    let has_words = |record: &Record| record.texts().any(|text| text.contains(' '));
+    titles.iter().all(|title| {
+        // A lone `name` straight above `Smith, Jo` is a header, and so is one that lacks only an index's name.
+        let is_a_name =
+            title.texts().all(|text| text.chars().all(|c| c.is_lowercase() || c == '_'));
+        let is_a_header = (!is_set_apart && (is_a_name || (is_prose(header) && !has_words(title))))
+            || (title.cells[0].is_null() && title.texts().count() + 1 == header.cells.len());
+        let is_shorter = title.texts().count() < header.texts().count();
+
+        let is_over_one_column = header.cells.len() == 1 && has_words(title);
+        let is_unlike = is_shorter || is_over_one_column || (is_prose(title) && !is_prose(header));
+        !is_a_header
+            && !title.is_divided()
+            && (title.may_be_title_over(header) || (is_sure && is_unlike))
+    })
 }
 
 fn separator(text: &str) -> Result<u8, Fault> {
@@ -45,15 +76,6 @@ fn separator(text: &str) -> Result<u8, Fault> {
 
 fn shares_a_cell(header: &Record, row: &Record) -> bool {
     header.cells.iter().zip(&row.cells).any(|(name, cell)| !name.is_null() && name == cell)
-}
-
-fn is_value(text: &str) -> bool {
-    [Kind::Float, Kind::Timestamp].into_iter().any(|kind| reads_as(text, kind))
-}
-
-fn reads_as(text: &str, kind: Kind) -> bool {
-    let reading = spelling::read_column(&[Some(text)], kind, b',');
-    !text.trim().is_empty() && reading.map_or_else(|it| it.is_ambiguous, |_| true)
 }
 
 /// Refuses a header that is a row like the others. The sheet's columns must have their types.

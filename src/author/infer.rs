@@ -35,20 +35,21 @@ fn plain_name(written: &str, taken: &[String]) -> String {
     name
 }
 
-/// `notes` is told of any line that is left out.
+/// `notes` is told of any line that is left out, or that may not be data.
 pub fn from_csv(path: &Path, taken: &[String], notes: &mut Vec<String>) -> Result<Inferred> {
-    let located = |fault: Fault| {
-        anyhow::anyhow!("{}:{}: {}", path.display(), fault.at.line.unwrap_or(0) + 1, fault.message)
+    let told = |fault: Fault| {
+        format!("{}:{}: {}", path.display(), fault.at.line.unwrap_or(0) + 1, fault.message)
     };
+    let located = |fault| anyhow::Error::msg(told(fault));
     let (mut sheet, titles) = csv_source::read(&read_text(path)?).map_err(located)?;
-    notes.extend(
-        titles.iter().map(|line| {
-            format!("{}:{}: taken for a title, and left out.", path.display(), line + 1)
-        }),
-    );
+    notes.extend(titles.into_iter().map(told));
     let mut types = Vec::new();
     for at in 0..sheet.table.columns.len() {
         types.push(column_types::convert(&mut sheet, at).map_err(located)?);
+        if let Some(row) = column_types::odd_row(&sheet, at) {
+            let (column, cell) = (&sheet.table.columns[at], sheet.table.rows[row][at].quoted());
+            notes.push(told(sheet.place(row).fault(format!("{cell} makes `{column}` a column of text. If it is a total or stands for no value, remove it."))));
+        }
     }
     csv_source::check_header(&sheet).map_err(located)?;
     for at in 0..sheet.table.columns.len() {

@@ -53,7 +53,10 @@ pub async fn new_lesson(
     };
 
     let inspected = pool.inspect(&Arc::new(dataset), &[], &Spot::default()).await;
-    let advice = if engine.traits().import != Import::Psql && csvs.is_empty() {
+    let advice = if engine.traits().import != Import::Psql
+        && csvs.is_empty()
+        && !sources.iter().any(|it| is_database(it))
+    {
         "\nIf this is PostgreSQL's SQL, add --engine postgres."
     } else {
         ""
@@ -91,18 +94,23 @@ pub async fn new_lesson(
     Ok(fixed.chain(csvs.into_iter().map(|(table, text)| (format!("{table}.csv"), text))).collect())
 }
 
+fn starts_with(path: &Path, mark: &[u8]) -> bool {
+    let mut start = vec![0; mark.len()];
+    std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == mark
+}
+
+fn is_database(path: &Path) -> bool {
+    starts_with(path, b"SQLite format 3")
+}
+
 /// The schema, and each table's rows as CSV if they are not in the schema.
 fn read_sources(sources: &[PathBuf], notes: &mut Vec<String>) -> Result<(String, Files)> {
     let is_script = |path: &Path| {
         let extension = path.extension().unwrap_or_default();
         ["sql", "ddl", "dump", "pgsql", "psql"].iter().any(|it| extension.eq_ignore_ascii_case(it))
     };
-    let starts_with = |path: &Path, mark: &[u8]| {
-        let mut start = vec![0; mark.len()];
-        std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-            && start == mark
-    };
-    let is_database = |path: &Path| starts_with(path, b"SQLite format 3");
+
     let is_archive = |path: &&PathBuf| {
         starts_with(path, b"PGDMP")
             || starts_with(path, b"toc.dat\0")

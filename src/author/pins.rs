@@ -19,6 +19,15 @@ pub async fn update_pins(course: &Course, pool: &Pool) -> Result<Vec<PathBuf>> {
         .iter()
         .map(|lab| Arc::new(Lab { generate: false, mistakes: vec![], ..Lab::clone(lab) }))
         .collect();
+    // A lesson that is one file shares its folder with others.
+    let beside = course
+        .path
+        .as_ref()
+        .filter(|path| path.is_file())
+        .and_then(|path| path.canonicalize().ok());
+    let neighbours = beside.as_deref().and_then(Path::parent).map(Course::open);
+    let inputs: Vec<_> =
+        course.inputs.iter().chain(neighbours.iter().flat_map(|it| &it.inputs)).collect();
     let mut outputs = Vec::new();
     for (lab, audited) in
         labs.iter().zip(in_turn(pool, light.iter().map(|lab| pool.audit(lab))).await)
@@ -37,7 +46,7 @@ pub async fn update_pins(course: &Course, pool: &Pool) -> Result<Vec<PathBuf>> {
             if lab.rules.order_by.is_empty() {
                 rows.rows.sort_by(|a, b| crate::value::compare_rows(a, b));
             }
-            check_is_own(course, lab, path)?;
+            check_is_own(course, &inputs, lab, path)?;
             outputs.push((path.clone(), rows.to_csv(str::to_owned)));
         }
     }
@@ -49,16 +58,14 @@ pub async fn update_pins(course: &Course, pool: &Pool) -> Result<Vec<PathBuf>> {
 }
 
 /// Fails if a file that a lab would write is anything but that lab's one output.
-fn check_is_own(course: &Course, lab: &Lab, path: &Path) -> Result<()> {
+fn check_is_own(course: &Course, inputs: &[&PathBuf], lab: &Lab, path: &Path) -> Result<()> {
     // On macOS and Windows, names that differ in case are one file.
     let is_it = |other: &Path| other.as_os_str().eq_ignore_ascii_case(path);
     let mut owners = course.labs().flat_map(|lab| {
         lab.expected_files.iter().filter(|(_, it)| is_it(it)).map(move |_| &lab.id)
     });
     let problem = match (owners.next(), owners.next()) {
-        _ if course.inputs.iter().any(|it| is_it(it)) => {
-            "the lesson reads it as an input".to_owned()
-        }
+        _ if inputs.iter().any(|it| is_it(it)) => "a lesson reads it as an input".to_owned(),
         (Some(first), Some(second)) => format!("it is named twice, by `{first}` and by `{second}`"),
         _ => return Ok(()),
     };

@@ -36,7 +36,8 @@ pub fn dump_sqlite(path: &Path) -> Result<String> {
                 "INSERT INTO {} ({}) VALUES ({});\n",
                 identifier(&name),
                 Dialect::STANDARD.identifiers(&columns),
-                row?
+                // A script's line ends are made plain when it is read.
+                row?.replace('\r', "' || char(13) || '")
             );
             if script.len() > DATA_FILE_BYTES {
                 bail!(

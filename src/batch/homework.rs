@@ -1,15 +1,10 @@
 //! One file for a whole homework, split at comments such as `-- q1`, `-- Q2: totals` or `-- 3.`.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use super::Assignment;
-use crate::lesson::{Lab, loose_id};
-use crate::sql::{self, Dialect};
-
-/// What may stand before a question's number. The longer of two that start alike comes first.
-const LEADS: [&str; 10] =
-    ["question", "query", "problem", "exercise", "answer", "task", "part", "lab", "ex", "q"];
+use super::markers::{self, Form, Marker};
+use crate::sql::{self, Dialect, Tokens, Verb};
 
 #[derive(Default)]
 pub struct Homework {
@@ -20,75 +15,85 @@ pub struct Homework {
     /// A bare number comes twice, so some of them are steps, and there is no telling which.
     pub is_unclear: bool,
     /// Nothing but bare numbers marks it, and those may be the steps of one answer.
-    pub has_bare_markers: bool,
+    pub has_only_numbers: bool,
 }
 
-struct Marker<'a> {
+/// A marker, and the lines from it to the next.
+struct Part<'a> {
+    marker: Marker<'a>,
     line: usize,
-    lab: &'a Arc<Lab>,
-    is_bare: bool,
+    text: String,
+    has_sql: bool,
 }
 
 /// It goes by lines, so that an unclosed quote in one answer does not swallow the next.
 pub fn split(text: &str, assignment: &Assignment) -> Homework {
-    let lines: Vec<_> = text.split_inclusive('\n').collect();
-    let mut markers: Vec<_> =
-        lines.iter().enumerate().filter_map(|(at, line)| marker(at, line, assignment)).collect();
-    let has_bare_markers = markers.iter().all(|it| it.is_bare);
-    markers.retain(|it| has_bare_markers || !it.is_bare);
-    let Some(first) = markers.first() else { return Homework::default() };
-    let has_sql = |text: &str| !sql::split(text, Dialect::STANDARD).is_empty();
-    let mut homework = Homework {
-        has_unmarked_sql: has_sql(&lines[..first.line].concat()),
-        has_bare_markers,
-        ..Homework::default()
-    };
-    let ends = markers.iter().skip(1).map(|it| it.line).chain([lines.len()]);
-    for (Marker { line, lab, is_bare }, end) in markers.iter().zip(ends) {
-        let section = lines[*line..end].concat();
-        if has_sql(&section) {
-            let answer = homework.answers.entry(lab.position).or_default();
-            homework.is_unclear |= *is_bare && !answer.is_empty();
-            *answer += &"\n".repeat(line.saturating_sub(answer.matches('\n').count()));
-            *answer += &section;
-        }
+    let mut above = String::new();
+    let mut parts: Vec<Part> = Vec::new();
+    for (line, text) in text.split_inclusive('\n').enumerate() {
+        // An indented number is a step within an answer.
+        let is_step =
+            |it: &Marker| matches!(it.form, Form::Number(_)) && text.starts_with([' ', '\t']);
+        let marker = markers::in_line(text, assignment).filter(|it| !is_step(it));
+        parts.extend(marker.map(|marker| Part {
+            marker,
+            line,
+            text: String::new(),
+            has_sql: false,
+        }));
+        *parts.last_mut().map_or(&mut above, |part| &mut part.text) += text;
     }
+    parts.iter_mut().for_each(|part| part.has_sql = !statements(&part.text).is_empty());
+    let is_numbered = |part: &Part| matches!(part.marker.form, Form::Number(_));
+    let is_named =
+        |lab: usize| parts.iter().any(|it| it.marker.lab.position == lab && !is_numbered(it));
+    let named: Vec<_> =
+        assignment.labs.iter().map(|lab| lab.position).filter(|lab| is_named(*lab)).collect();
+
+    let mut homework = Homework { has_only_numbers: named.is_empty(), ..Homework::default() };
+    let mut current: Option<usize> = None;
+    let mut lengths = BTreeMap::new();
+    let (mut is_in_steps, mut follows_sql, mut is_cut_short) = (false, true, false);
+    for Part { marker: Marker { lab, form }, line, text, has_sql } in &parts {
+        let is_answered = homework.answers.contains_key(&lab.position);
+        let opens_statement = statements(text).first().is_none_or(|it| it.verb != Verb::Unknown);
+        is_in_steps = matches!(form, Form::Number(number) if is_in_steps || (*number == 1 && current.is_some() && !named.is_empty()));
+        let counts = match form {
+            // Under another marker, `-- Q2 without the sum` only refers to an earlier answer.
+            _ if is_answered && !follows_sql => false,
+            Form::Plain => true,
+            _ if is_cut_short || is_in_steps => false,
+            Form::Id => opens_statement || current.is_none(),
+            Form::Number(_) => !named.contains(&lab.position),
+        };
+        if counts {
+            homework.is_unclear |= is_answered && *has_sql && matches!(form, Form::Number(_));
+            current = Some(lab.position);
+        }
+        match current {
+            Some(lab) if *has_sql => {
+                let answer = homework.answers.entry(lab).or_default();
+                let length = lengths.entry(lab).or_insert(0);
+                *answer += &"\n".repeat(line - *length);
+                *length = line + text.matches('\n').count();
+                *answer += text;
+            }
+            Some(_) => {}
+            None => above += text,
+        }
+        follows_sql = *has_sql || (follows_sql && !counts);
+        is_cut_short = if *has_sql { goes_on(text) } else { is_cut_short && !counts };
+    }
+    homework.has_unmarked_sql = !statements(&above).is_empty();
     homework
 }
 
-fn marker<'a>(line: usize, text: &str, assignment: &'a Assignment) -> Option<Marker<'a>> {
-    let comment = text
-        .trim()
-        .strip_prefix("--")
-        .or_else(|| text.trim().strip_prefix("/*")?.strip_suffix("*/"))?;
-    let comment =
-        comment.trim_matches(|c: char| c.is_whitespace() || "-=*#[]".contains(c)).to_lowercase();
-    // An id counts as a whole phrase only: `-- total of all rows` does not name the lab `total`.
-    let by_id = |text: &str| {
-        let phrase = text.split([':', '(', ')']).next()?.split(" - ").next()?;
-        let id = loose_id(super::names::stem(phrase.trim().trim_end_matches('.')));
-        assignment.labs.iter().find(|lab| loose_id(&lab.id) == id)
-    };
-    let lead = LEADS.iter().find_map(|lead| comment.strip_prefix(lead));
-    let rest = lead.unwrap_or(&comment).trim_start_matches([' ', '#', '.', ':']);
-    let after = rest.trim_start_matches(|c: char| c.is_ascii_digit());
-    let number = rest[..rest.len() - after.len()].parse::<usize>().ok().filter(|_| {
-        let ends_number = after.starts_with([':', ')']) || after == "." || after.starts_with(". ");
-        after.is_empty() || ends_number || (lead.is_some() && after.starts_with(' '))
-    });
-    let title = after.trim_start_matches([' ', ':', ')', '.', '-']);
-    let is_titled = number.is_some() || comment.starts_with("lab");
-    let by_short_id = || by_id(&format!("q{}", number?));
-    if let Some(lab) = by_id(&comment)
-        .or_else(|| by_id(title).filter(|_| is_titled))
-        .or_else(|| by_short_id().filter(|_| lead.is_some()))
-    {
-        return Some(Marker { line, lab, is_bare: false });
-    }
-    // An indented number is a step within an answer.
-    let is_bare = lead.is_none();
-    let has_places = assignment.is_named && !(is_bare && text.starts_with([' ', '\t']));
-    let lab =
-        by_short_id().or(assignment.labs.get(number?.checked_sub(1)?)).filter(|_| has_places)?;
-    Some(Marker { line, lab, is_bare })
+pub fn statements(text: &str) -> Vec<sql::Statement> {
+    sql::split(text, Dialect::STANDARD)
+}
+
+/// Whether SQL stops where no statement can.
+fn goes_on(text: &str) -> bool {
+    let tokens = Tokens::new(text, Dialect::STANDARD);
+    tokens.follows(tokens.len(), "( , SELECT FROM JOIN WHERE AND OR AS UNION ALL EXCEPT INTERSECT")
 }

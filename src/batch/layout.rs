@@ -1,10 +1,11 @@
 //! Finding the level of a folder or zip at which the students are.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::archive::{Archive, Entry};
-use super::names::{is_sql_file, match_lab, parse_download_name, stem};
+use super::markers::is_about_homework;
+use super::names::{is_sql_file, lab_within, match_lab, parse_download_name, stem};
 use crate::lesson::Lab;
 use crate::report::{Roster, Student};
 
@@ -65,6 +66,23 @@ pub fn wrapper(entries: &[Entry], archive: &Archive, labs: &[Arc<Lab>]) -> Wrapp
     Wrapper { doubt: Some(doubt), ..certain(depth) }
 }
 
+/// The name in `ana_hw3_find-stale.sql`: the words that the roster knows, or else those that are
+/// not about the homework.
+pub fn owner_within(name: &str, labs: &[Arc<Lab>], roster: Option<&Roster>) -> Option<String> {
+    let (_, mut words) = lab_within(name, labs)?;
+    let mut runs =
+        (1..=words.len()).rev().flat_map(|length| words.windows(length)).map(|run| run.join("_"));
+    if let Some(listed) = runs.find(|run| is_listed(run, roster)) {
+        return Some(listed);
+    }
+    words.retain(|word| !is_about_homework(word));
+    (!words.is_empty()).then(|| words.join("_"))
+}
+
+fn is_listed(name: &str, roster: Option<&Roster>) -> bool {
+    roster.is_some_and(|roster| roster.doubt(&Student::named(name)).is_none())
+}
+
 /// Whether the folders inside `around` are a course's sections, and not students.
 pub fn has_sections(
     entries: &[Entry],
@@ -87,15 +105,20 @@ pub fn has_sections(
         return false;
     }
     let folders: BTreeSet<_> = work.iter().map(|parts| &parts[0]).collect();
-    let inner: BTreeSet<_> = work.iter().map(|parts| (&parts[0], &parts[1])).collect();
-    if let Some(roster) = roster {
-        let is_listed = |name: &String| roster.doubt(&Student::named(stem(name))).is_none();
-        if folders.iter().copied().any(is_listed) {
-            return false;
+    let owner = |name: &str| owner_within(name, labs, roster);
+    let inner_name = |parts: &[String]| {
+        if parts.len() == 2 {
+            owner(&parts[1]).unwrap_or_else(|| stem(&parts[1]).into())
+        } else {
+            stem(&parts[1]).into()
         }
-        if inner.iter().any(|(_, name)| is_listed(name)) {
-            return true;
-        }
+    };
+    let inner: BTreeSet<_> = work.iter().map(|parts| (&parts[0], inner_name(parts))).collect();
+    if folders.iter().any(|name| is_listed(stem(name), roster)) {
+        return false;
+    }
+    if inner.iter().any(|(_, name)| is_listed(name, roster)) {
+        return true;
     }
     // In a section several folders answer one lab. A student's `v1` and `v2` do too, but then
     // other students have folders of those names.
@@ -105,6 +128,15 @@ pub fn has_sections(
         let lab = parts.last().and_then(|name| match_lab(name, labs)).map(|lab| lab.position);
         if answered.insert((&parts[0], lab, Some(&parts[1])))
             && !answered.insert((&parts[0], lab, None))
+        {
+            crowded.insert(&parts[0]);
+        }
+    }
+    // Or its files have several people's names on them.
+    let mut owners = HashMap::new();
+    for parts in work.iter().filter(|parts| parts.len() == 2) {
+        if let Some(name) = owner(&parts[1])
+            && *owners.entry(&parts[0]).or_insert(name.clone()) != name
         {
             crowded.insert(&parts[0]);
         }

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::archive::Archive;
 use super::names::{has_extension, is_sql_file, lab_within, match_lab, stem};
 use super::owners::{File, as_one_student, by_student};
-use super::{Assignment, Submission, Work, homework};
-use crate::lesson::{Lab, loose_id};
+use super::{Assignment, Submission, Work, homework, markers};
+use crate::lesson::{Lab, LabKind, loose_id};
 use crate::limits::ANSWER_BYTES;
 use crate::report::Roster;
+use crate::sql::Verb;
 use crate::value::text::suggestion;
 
 /// How a file comes to be a lab's answer. One that does so more plainly outranks the others.
@@ -137,9 +138,11 @@ fn link(
     if let Some(lab) = match_lab(file.name(), &assignment.labs) {
         return Some((Link::Name, vec![lab.position]));
     }
-    let named = lab_within(file.name(), &assignment.labs)
-        .filter(|_| is_sql)
-        .map(|(lab, _)| (Link::PartOfName, vec![lab.position]));
+    let numbered = || {
+        markers::in_file_name(file.name(), assignment).filter(|_| assignment.only_lab().is_none())
+    };
+    let named = lab_within(file.name(), &assignment.labs).map(|(lab, _)| lab).or_else(numbered);
+    let named = named.filter(|_| is_sql).map(|lab| (Link::PartOfName, vec![lab.position]));
     if let Some(lab) = assignment.only_lab() {
         return named.or(is_sql.then(|| (Link::Default, vec![lab.position])));
     }
@@ -158,12 +161,18 @@ fn link(
     };
     let homework = homework::split(&text, assignment);
     if homework.answers.is_empty()
-        || (named.is_some() && (homework.has_bare_markers || homework.answers.len() == 1))
+        || (named.is_some() && (homework.has_only_numbers || homework.answers.len() == 1))
     {
         return named;
     }
     if homework.has_unmarked_sql {
         notes.push(format!("In {}, the SQL above the first marker was not graded.", file.shown()));
+    }
+    for lab in assignment.labs.iter().filter(|lab| lab.rules.kind == LabKind::Query) {
+        let statements = homework.answers.get(&lab.position).map(|sql| homework::statements(sql));
+        if statements.iter().flatten().filter(|it| it.verb == Verb::Read).count() > 1 {
+            notes.push(format!("In {}, several queries stand under `{}`, and the last was graded. A marker may be missing.", file.shown(), lab.id));
+        }
     }
     Some((Link::Marker, homework.answers.into_keys().collect()))
 }

@@ -6,6 +6,7 @@ mod dispatch;
 mod handin;
 mod homework;
 mod layout;
+mod markers;
 mod matching;
 mod names;
 mod owners;

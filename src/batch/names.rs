@@ -141,7 +141,7 @@ pub fn match_lab<'a>(name: &str, labs: &'a [Arc<Lab>]) -> Option<&'a Arc<Lab>> {
 }
 
 /// The lab whose id is some of a name's words, as in `hw3_find-stale.sql`, and the other words.
-pub fn lab_within<'a>(name: &str, labs: &'a [Arc<Lab>]) -> Option<(&'a Arc<Lab>, String)> {
+pub fn lab_within<'a>(name: &str, labs: &'a [Arc<Lab>]) -> Option<(&'a Arc<Lab>, Vec<String>)> {
     let words = |name: &str| -> Vec<String> {
         name.split(['-', '_', ' ', '.']).filter(|it| !it.is_empty()).map(str::to_owned).collect()
     };
@@ -155,7 +155,7 @@ pub fn lab_within<'a>(name: &str, labs: &'a [Arc<Lab>]) -> Option<(&'a Arc<Lab>,
     let found: Vec<_> = labs.iter().filter_map(place).collect();
     let (lab, longest) = found.iter().max_by_key(|(_, run)| run.len())?;
     let is_only = found.iter().all(|(_, run)| longest.start <= run.start && run.end <= longest.end);
-    is_only.then(|| (*lab, [&all[..longest.start], &all[longest.end..]].concat().join("_")))
+    is_only.then(|| (*lab, [&all[..longest.start], &all[longest.end..]].concat()))
 }
 
 /// The name without the `-1` that Canvas adds to a file that is uploaded again.

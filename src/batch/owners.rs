@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::archive::{Archive, Entry};
-use super::layout::{Wrapper, has_sections, wrapper};
+use super::layout::{Wrapper, has_sections, owner_within, wrapper};
 use super::names::{
     DownloadName, has_extension, is_sql_file, lab_within, match_lab, parse_download_name,
     read_download_name, stem, without_resubmission,
@@ -114,7 +114,9 @@ pub fn by_student(
                 Student { is_from_moodle, ..name.student }
             }
             None if !is_loose || is_zip => Student::named(stem(first)),
-            None if let Some(name) = owner_of_loose_file(archive, entry, first, assignment) => {
+            None if let Some(name) =
+                owner_of_loose_file(archive, entry, first, assignment, roster) =>
+            {
                 file.own.push(first.clone());
                 Student::named(name)
             }
@@ -137,12 +139,14 @@ fn owner_of_loose_file(
     entry: &Entry,
     name: &str,
     assignment: &Assignment,
+    roster: Option<&Roster>,
 ) -> Option<String> {
     if !is_sql_file(name) || match_lab(name, &assignment.labs).is_some() {
         return None;
     }
-    if let Some((_, others)) = lab_within(name, &assignment.labs).filter(|it| !it.1.is_empty()) {
-        return Some(others);
+    if lab_within(name, &assignment.labs).is_some() {
+        // With no name on it, as `hw3_find-stale.sql`, the whole source is one student's.
+        return Some(owner_within(name, &assignment.labs, roster).unwrap_or(archive.name.clone()));
     }
     let is_homework = |text: String| !homework::split(&text, assignment).answers.is_empty();
     (assignment.only_lab().is_some() || archive.read(entry).is_ok_and(is_homework))

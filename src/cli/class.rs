@@ -245,7 +245,9 @@ async fn grade_with_practice(
 
 fn read_results(path: &Path) -> Result<impl Iterator<Item = Result<Record>>> {
     let lines = decoding(open(path)?).lines().zip(1..);
-    let lines = lines.filter(|(line, _)| !line.as_ref().is_ok_and(|it| it.trim().is_empty()));
+    let mut lines =
+        lines.filter(|(line, _)| !line.as_ref().is_ok_and(|it| it.trim().is_empty())).peekable();
+    ensure!(lines.peek().is_some(), "There are no results in {}.", path.display());
     Ok(lines.map(move |(line, number)| {
         // Joining files that each start with a byte-order mark leaves marks in the middle.
         serde_json::from_str(line?.trim_start_matches('\u{feff}')).with_context(|| {

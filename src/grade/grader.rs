@@ -17,6 +17,9 @@ use crate::value::Database;
 /// How a finding begins when it is about the visible rows, and not about the counterexample.
 pub const ON_VISIBLE_ROWS: &str = "On the visible rows:";
 
+/// A run costs about as much again as this many rows do.
+const ROWS_LIKE_A_RUN: usize = 20;
+
 /// Whose time is being spent. An answer goes by its index in the chunk.
 #[derive(Clone, Copy)]
 pub enum Account {
@@ -77,8 +80,15 @@ impl Grader {
         self.grade_on(&trials, &[answer], meter)
     }
 
+    /// Where the second half starts, so that both take about as long.
     fn middle(&self) -> usize {
-        self.suite.trials.len().div_ceil(2)
+        let costs = || self.suite.trials.iter().map(|it| it.database.row_count() + ROWS_LIKE_A_RUN);
+        let half = costs().sum::<usize>() / 2;
+        let so_far = costs().scan(0, |sum, cost| {
+            *sum += cost;
+            Some(*sum)
+        });
+        1 + so_far.take_while(|sum| *sum < half).count()
     }
 
     fn grade_on(&mut self, trials: &[usize], answers: &[String], meter: Meter) -> Vec<Grade> {
@@ -147,6 +157,7 @@ impl Grader {
     fn run_trials(&mut self, trials: &[usize], candidates: &mut [Candidate], meter: Meter) {
         let prefers_series = self.suite.spec.schema.dialect.traits().prefers_series;
         let is_series = prefers_series && self.judge.is_load();
+        let middle = self.middle();
         let together = if is_series { 1 } else { candidates.len().max(1) };
         for group in candidates.chunks_mut(together) {
             for &index in trials {
@@ -154,7 +165,7 @@ impl Grader {
                     // Queries gain too, from shedding dead rows before any of them is planned.
                     0 if prefers_series => Series::First,
                     // Each half is a series of its own, whether or not one worker does both.
-                    _ if is_series && index == self.middle() => Series::First,
+                    _ if is_series && index == middle => Series::First,
                     _ if is_series => Series::Later,
                     _ => Series::Off,
                 };

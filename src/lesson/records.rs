@@ -47,11 +47,13 @@ impl Record {
                 .all(|(a, b)| a.is_null() || b.is_null() || has_digits(a) == has_digits(b))
     }
 
-    /// Whether it is much shorter than a header, and is no header with another separator.
+    /// Whether it could be a header with another separator.
+    pub fn is_divided(&self) -> bool {
+        self.texts().any(|text| text.trim().contains([';', '\t']) && !text.starts_with("sep="))
+    }
+
     pub fn may_be_title_over(&self, header: &Self) -> bool {
-        let is_divided =
-            |text: &str| text.trim().contains([';', '\t']) && !text.starts_with("sep=");
-        2 * self.texts().count() <= header.texts().count() && !self.texts().any(is_divided)
+        2 * self.texts().count() <= header.texts().count() && !self.is_divided()
     }
 }
 

@@ -174,7 +174,9 @@ impl Sheet {
                     true => {
                         format!("Quote any value that holds {separator}, or name every column.")
                     }
-                    false => format!("Add {separator} for each value that is empty."),
+                    false => format!(
+                        "Add {separator} for each value that is empty, or remove the line if it is a note."
+                    ),
                 };
                 return Err(file
                     .on_line(line)

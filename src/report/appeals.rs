@@ -91,7 +91,8 @@ fn best(records: &[Record]) -> Option<&Record> {
     records.iter().reduce(|best, next| if next.rank() > best.rank() { next } else { best })
 }
 
-/// An appeal is often graded from a folder with the student's name, and without the site's id.
+/// An appeal is often graded from a folder with the student's name, and without the site's id. A member's
+/// appeal is their group's.
 fn earlier_self<'a>(
     student: &Student,
     known: &'a BTreeSet<Student>,
@@ -108,7 +109,10 @@ fn earlier_self<'a>(
     let is_same = |other: &&Student| {
         let ids_differ = student.id.as_ref().zip(other.id.as_ref()).is_some_and(|(a, b)| a != b);
         (!ids_differ && squeezed(other.bare_name()) == name)
-            || (own_place.is_some() && place(other) == own_place)
+            || own_place
+                .as_ref()
+                .zip(place(other))
+                .is_some_and(|(own, theirs)| own.iter().all(|it| theirs.contains(it)))
     };
     let mut matches = known.iter().filter(is_same);
     matches.next().filter(|_| matches.next().is_none())

@@ -1,6 +1,7 @@
 //! The column of a course site's export that grades go into, and how it spells them.
 
 use anyhow::{Result, anyhow, bail, ensure};
+use unicode_normalization::UnicodeNormalization;
 
 use super::points;
 use super::roster::{Roster, identifying_columns};
@@ -23,7 +24,7 @@ pub fn column_to_fill(export: &Roster, wanted: Option<&str>) -> Result<Option<us
         "This assignment is graded on a scale, which takes no number. In Moodle, set its grade type to Point, and download the worksheet again."
     );
     let found = match wanted {
-        Some(wanted) => named(export, header, &wanted.to_lowercase())?,
+        Some(wanted) => named(export, header, &comparable(wanted))?,
         None => export.column("grade").or(export.column(NEW_COLUMN)),
     };
     if let Some(at) = found {
@@ -52,15 +53,19 @@ pub fn is_spared(cell: &str) -> bool {
     SPARED.iter().any(|mark| mark.eq_ignore_ascii_case(cell))
 }
 
+fn comparable(heading: &str) -> String {
+    heading.nfkc().collect::<String>().trim().to_lowercase()
+}
+
 fn named(export: &Roster, header: &[String], wanted: &str) -> Result<Option<usize>> {
     // Canvas writes `Homework 3 (1234)`, and Moodle `Assignment: Homework 3 (Real)`.
     let is_it = |name: &str| {
         let bare = name.rsplit_once(" (").map_or(name, |(bare, _)| bare);
         bare == wanted || bare.split_once(": ").is_some_and(|(_, title)| title == wanted)
     };
-    let exact = header.iter().position(|name| name.to_lowercase() == wanted);
+    let exact = header.iter().position(|name| comparable(name) == wanted);
     let mut loose: Vec<_> =
-        (0..header.len()).filter(|&at| is_it(&header[at].to_lowercase())).collect();
+        (0..header.len()).filter(|&at| is_it(&comparable(&header[at]))).collect();
     let is_not_points = |at: usize| {
         ["(Letter)", "(Percentage)", "(Feedback)"].iter().any(|it| header[at].ends_with(it))
     };

@@ -96,7 +96,7 @@ pub fn fill(
         ));
     }
     let Claims { of_each, doubt } = claims(export, class, warnings)?;
-    let (mut zeroed, mut left_blank) = (0, Vec::new());
+    let (mut zeroed, mut left_blank) = (Vec::new(), Vec::new());
     for ((row, listed), claim) in export.students.iter().zip(of_each) {
         let (name, cell) = (&listed.name, &mut records[*row][at]);
         let mut leave =
@@ -115,13 +115,14 @@ pub fn fill(
             }
             Claim::NoWork if doubt.is_some() => left_blank.push(name.as_str()),
             Claim::NoWork => {
-                zeroed += 1;
+                zeroed.push(name.as_str());
                 *cell = spell(0.0);
             }
         }
     }
-    if zeroed > 0 {
-        warnings.push(format!("{} with no answer to grade got 0.", count(zeroed, "student")));
+    if !zeroed.is_empty() {
+        let students = count(zeroed.len(), "student");
+        warnings.push(format!("{students} with no answer to grade got 0: {}.", zeroed.join("; ")));
     }
     if let Some(doubt) = doubt.filter(|_| !left_blank.is_empty()) {
         warnings.push(format!("Left blank, since {doubt}: {}.", left_blank.join("; ")));

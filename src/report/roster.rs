@@ -130,14 +130,17 @@ impl Roster {
             None => vec![],
         };
         names.extend(NAME_COLUMNS.iter().filter_map(|key| self.cell(row, key)).map(str::to_owned));
-        let id = first_of(&ID_COLUMNS).and_then(|id| id.rsplit(' ').next()).map(str::to_owned);
+        let id = first_of(&ID_COLUMNS).and_then(|id| id.split_whitespace().next_back());
+        // A spreadsheet may have saved 101 as 101.0.
+        let id = id.map(|id| id.strip_suffix(".0").unwrap_or(id).to_owned());
         // Under anonymous marking, that is all that there is.
         names.extend(first_of(&ID_COLUMNS).filter(|_| names.is_empty()).map(str::to_owned));
         names.extend(id.clone());
         let is_test_student =
             self.is_canvas_export() && names.iter().any(|it| squeezed(it) == "studenttest");
-        let Some(name) = names.first().filter(|name| !name.is_empty()).cloned() else { return };
-        if is_test_student || name == "Student, Test" || self.is_points_row(row) {
+        let Some(name) = names.first().cloned() else { return };
+        let is_no_name = !name.contains(char::is_alphanumeric);
+        if is_no_name || is_test_student || name == "Student, Test" || self.is_points_row(row) {
             return;
         }
         // A namesake needs something to be told apart by.

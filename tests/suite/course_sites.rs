@@ -135,6 +135,10 @@ fn a_whole_homework_is_split_at_its_markers() {
         homework("-- 1.", "-- 2) add them up"),
         homework("/* Question 1 */", "---- Problem #2 ----").replace('\n', "\r\n"),
         homework("-- Big_Ids", "-- Q1: total"),
+        homework("-- Lab 2\n-- (1)", "-- 2 - all of them"),
+        homework("-- HW3 Q1", "-- 2."),
+        homework("/* Answer to question 1\n is below */", "-- Q2\n-- Q1 again, but summed"),
+        format!("/* Q1 */ SELECT\n-- total\nid FROM t WHERE n > 5\n/* Q2 */ {RIGHT_TOTAL}"),
         homework(
             "-- q1\n-- 1. filter\n-- 2. project\n-- total of what is left\n-- q7",
             "-- lab: total",
@@ -167,10 +171,13 @@ fn a_lab_s_own_file_outranks_one_that_only_mentions_it() {
         ("ana/all.sql", &homework),
         ("bo/total.sql", RIGHT_TOTAL),
         ("bo/total_old.sql", "SELECT 1"),
-        ("cy_big_ids.sql", RIGHT_IDS),
+        ("cy_big_ids_final.sql", RIGHT_IDS),
+        ("hw3_cy_total.sql", RIGHT_TOTAL),
+        ("di/Q1.sql", RIGHT_IDS),
+        ("di/hw3_problem_2.sql", RIGHT_TOTAL),
     ];
     let (results, said) = verdicts(&files, "");
-    assert_eq!(results, ["ana pass pass", "bo missing pass", "cy pass missing"]);
+    assert_eq!(results, ["ana pass pass", "bo missing pass", "cy pass pass", "di pass pass"]);
     assert_has(&said, "bo/total_old.sql was not graded for `total`");
 }
 
@@ -191,6 +198,10 @@ fn section_folders_are_not_students() {
     assert_eq!(
         students(&["a/ash_1_9_big-ids.sql", "b/Lu B_2_assignsubmission_file/big-ids.sql"]),
         ["Lu B", "ash"]
+    );
+    assert_eq!(
+        students(&["mon/ana_big-ids.sql", "mon/bo_big-ids.sql", "tue/cy_big-ids.sql"]),
+        ["ana", "bo", "cy"]
     );
     let versions =
         ["ana/v1/big-ids.sql", "ana/v2/big-ids.sql", "bo/v1/big-ids.sql", "bo/v2/big-ids.sql"];

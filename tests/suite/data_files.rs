@@ -144,6 +144,13 @@ fn new_finds_the_separator_and_the_header() {
     for (csv, wanted) in [
         (",a,b\n0,x,y\n1,z,w\n", "column_1,a,b\n0,x,y\n1,z,w\n"),
         ("home town\nNew York\nSan Jose\n", "home_town\nNew York\nSan Jose\n"),
+        ("Stock,,Printed today\na,b,c\nx,y,1\n", "a,b,c\nx,y,1\n"),
+        ("Stock, January\na,b\nx,1\n", "a,b\nx,1\n"),
+        ("Account:,123\nPeriod:,May\n\na,b,c\nx,y,z\n", "a,b,c\nx,y,z\n"),
+        ("a,b\n\nx,y\n\nz,w\n", "a,b\nx,y\nz,w\n"),
+        (",a,b\nx,none,none\ny,1,2\n", "column_1,a,b\nx,none,none\ny,1,2\n"),
+        ("a,b,c\nNA,1.0,NA\nNO,,2.5\n", "a,b,c\nNA,1,\nNO,,2.5\n"),
+        ("Guest list\n\nname\nIo\n", "name\nIo\n"),
         ("area,2025,2026\nN,1,2\n", "area,n_2025,n_2026\nN,1,2\n"),
     ] {
         assert_eq!(imported(csv).unwrap().1, wanted);
@@ -179,6 +186,7 @@ fn new_drops_no_row_and_names_the_line_instead() {
         ("a,b\n1,\"6 in\" nail\n2,z\n", 2, "double quote"),
         ("a,b,c\n1,x\n2,y,z\n3,y,z\n", 2, "2 fields"),
         ("a,b\n1,x, y, z\n2,x, y, w\n3,p, q, r\n", 2, "4 fields"),
+        ("Name\nAsh, Io\nBirch, Lu\n", 2, "2 fields"),
         ("1,x\n2,y\n", 1, "reads as a row"),
         ("x,2026-01-27\ny,2026-01-28\n", 1, "reads as a row"),
     ] {
@@ -186,6 +194,15 @@ fn new_drops_no_row_and_names_the_line_instead() {
         assert_has(&said, &format!("t.csv:{line}: "));
         assert_has(&said, cause);
     }
+}
+
+#[test]
+fn new_says_what_it_left_out_and_what_kept_a_column_text() {
+    let place = Place::new();
+    place.write("t.csv", "May sales\nid,sum\n1,2\n2,3\nTotal,5\n");
+    let said = place.run("new x --from t.csv").ok().err;
+    assert_has(&said, "t.csv:1: This was taken for a title");
+    assert_has(&said, "t.csv:5: 'Total' makes `id` a column of text");
 }
 
 #[test]
@@ -241,8 +258,11 @@ fn update_writes_over_no_input_and_no_other_lab_s_output() {
     let place = Place::new();
     let rows = "n\n1\n2\n";
     place.write("t.csv", rows);
+    place.write("theirs.csv", rows);
+    place.write("other.yaml", "format: 1\ntitle: O\ndataset: {engine: sqlite, schema: 'CREATE TABLE t (n INT)', rows: {t: theirs.csv}}");
     for (second, cause) in [
         ("./t.csv", "reads it as an input"),
+        ("theirs.csv", "reads it as an input"),
         ("l.yaml", "reads it as an input"),
         ("a.csv", "named twice"),
     ] {
