@@ -23,7 +23,7 @@ pub fn open(cache_folder: &Path) -> io::Result<File> {
     File::options().create(true).append(true).open(path)
 }
 
-/// The file is opened for each entry, so a run with nothing to say makes none.
+/// The file is opened for each entry, since workers and other windows write to it too.
 pub fn to_file(cache_folder: PathBuf) {
     start(move || -> Box<dyn Write> {
         match open(&cache_folder) {

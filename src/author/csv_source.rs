@@ -45,13 +45,12 @@ fn is_header_under_titles(top: &[Record], at: usize) -> bool {
     };
     let has_words = |record: &Record| record.texts().any(|text| text.contains(' '));
     titles.iter().all(|title| {
-        // A lone `name` straight above `Smith, Jo` is a header, and so is one that lacks only an index's name.
+        // A lone `name` straight above `Smith, Jo` is a header. So is `,a,b` above an index.
         let is_a_name =
             title.texts().all(|text| text.chars().all(|c| c.is_lowercase() || c == '_'));
         let is_a_header = (!is_set_apart && (is_a_name || (is_prose(header) && !has_words(title))))
             || (title.cells[0].is_null() && title.texts().count() + 1 == header.cells.len());
         let is_shorter = title.texts().count() < header.texts().count();
-
         let is_over_one_column = header.cells.len() == 1 && has_words(title);
         let is_unlike = is_shorter || is_over_one_column || (is_prose(title) && !is_prose(header));
         !is_a_header

@@ -183,7 +183,6 @@ pub async fn batch(
             .as_ref()
             .filter(|_| !record.student.is_empty())
             .and_then(|roster| roster.doubt(&record.who()));
-
         let warnings = unusable
             .map(|it| format!("{} {}: {}", record.student, record.lab, it.message))
             .chain(weak.map(|it| format!("{}: {it}", record.lab)))

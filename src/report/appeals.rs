@@ -21,13 +21,16 @@ pub struct Merged {
 
 impl Merged {
     pub fn add_file(&mut self, records: Vec<Record>, roster: Option<&Roster>) {
-        let known: BTreeSet<_> = self.results.keys().map(|(student, _)| student.clone()).collect();
+        let known = Known::new(self.results.keys().map(|(student, _)| student).collect(), roster);
         let mut same_as = HashMap::new();
         let mut later: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for record in records {
             let student = same_as.entry(record.who()).or_insert_with_key(|student| {
-                let earlier = earlier_self(student, &known, roster);
-                if earlier.is_none() && !known.is_empty() && record.verdict != Verdict::Missing {
+                let earlier = known.earlier_self(student, roster);
+                if earlier.is_none()
+                    && !known.by_name.is_empty()
+                    && record.verdict != Verdict::Missing
+                {
                     self.changes
                         .push(format!("{} is in no earlier file, and was added.", student.name));
                 }
@@ -91,29 +94,47 @@ fn best(records: &[Record]) -> Option<&Record> {
     records.iter().reduce(|best, next| if next.rank() > best.rank() { next } else { best })
 }
 
-/// An appeal is often graded from a folder with the student's name, and without the site's id. A member's
-/// appeal is their group's.
-fn earlier_self<'a>(
-    student: &Student,
-    known: &'a BTreeSet<Student>,
-    roster: Option<&Roster>,
-) -> Option<&'a Student> {
-    if let Some(same) = known.get(student) {
-        return Some(same);
+/// The students of the earlier files.
+#[derive(Default)]
+struct Known {
+    by_name: HashMap<String, BTreeSet<Student>>,
+    by_place_on_roster: HashMap<usize, BTreeSet<Student>>,
+}
+
+impl Known {
+    fn new(students: BTreeSet<&Student>, roster: Option<&Roster>) -> Self {
+        let mut known = Self::default();
+        for student in students {
+            known.by_name.entry(squeezed(student.bare_name())).or_default().insert(student.clone());
+            for place in places(student, roster) {
+                known.by_place_on_roster.entry(place).or_default().insert(student.clone());
+            }
+        }
+        known
     }
-    let place = |student: &Student| match roster?.owners(student) {
-        Owners::Known(owners) => Some(owners),
-        _ => None,
-    };
-    let (name, own_place) = (squeezed(student.bare_name()), place(student));
-    let is_same = |other: &&Student| {
-        let ids_differ = student.id.as_ref().zip(other.id.as_ref()).is_some_and(|(a, b)| a != b);
-        (!ids_differ && squeezed(other.bare_name()) == name)
-            || own_place
-                .as_ref()
-                .zip(place(other))
-                .is_some_and(|(own, theirs)| own.iter().all(|it| theirs.contains(it)))
-    };
-    let mut matches = known.iter().filter(is_same);
-    matches.next().filter(|_| matches.next().is_none())
+
+    /// An appeal is often graded from a folder with the student's name, and without the site's id.
+    /// A member's appeal is their group's.
+    fn earlier_self(&self, student: &Student, roster: Option<&Roster>) -> Option<&Student> {
+        let namesakes = self.by_name.get(&squeezed(student.bare_name()));
+        if let Some(same) = namesakes.and_then(|all| all.get(student)) {
+            return Some(same);
+        }
+        let has_no_other_id =
+            |other: &&Student| student.id.is_none() || other.id.is_none() || student.id == other.id;
+        let mut matches: BTreeSet<_> =
+            namesakes.into_iter().flatten().filter(has_no_other_id).collect();
+        for place in places(student, roster) {
+            matches.extend(self.by_place_on_roster.get(&place).into_iter().flatten());
+        }
+        matches.pop_first().filter(|_| matches.is_empty())
+    }
+}
+
+fn places(student: &Student, roster: Option<&Roster>) -> Vec<usize> {
+    match roster.map(|roster| roster.owners(student)) {
+        Some(Owners::Known(places)) => places,
+        Some(Owners::GroupOf(member)) => vec![member],
+        _ => vec![],
+    }
 }

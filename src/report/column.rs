@@ -17,7 +17,9 @@ const SPARED: [&str; 2] = ["EX", "N/A"];
 /// The export's column that `wanted` names, or `None` if a new one is to be added.
 pub fn column_to_fill(export: &Roster, wanted: Option<&str>) -> Result<Option<usize>> {
     let Some(header) = export.header.map(|at| &export.records[at]) else {
-        bail!("The gradebook has no column that names students, such as `Student` or `Full name`.");
+        bail!(
+            "The gradebook has no column that names students, such as `Student` or `Full name`. If its headings are in another language, export it in English."
+        );
     };
     ensure!(
         export.column("scale").is_none() || !export.is_moodle_worksheet(),

@@ -126,9 +126,13 @@ impl Pool {
                 },
             )?;
         }
-        let reply = worker
-            .call(job, if setup.is_some() { self.settings.limits } else { Limits::LESSON })
-            .await?;
+        let limits = self.settings.limits;
+        let limits = match job {
+            _ if setup.is_none() => Limits::LESSON,
+            Job::GradeHalf(..) => Limits { cpu_seconds: limits.cpu_seconds / 2.0, ..limits },
+            _ => limits,
+        };
+        let reply = worker.call(job, limits).await?;
         worker.holds = match &reply {
             Reply::Inspected(Some(bytes), _) | Reply::Built(Some(bytes), _) => Some(key_of(bytes)),
             _ => wanted,
@@ -330,27 +334,23 @@ impl Pool {
 
     /// As [`Self::grade_one`], and sooner where workers stay warm: two take half the trials each.
     pub async fn grade_in_halves(&self, lab: &Arc<Lab>, answer: &str) -> Result<Grade, Vec<Fault>> {
-        let setup = match self.suite(lab).await {
-            Ok(setup) => setup,
-            Err(unbuilt) => return Err(unbuilt.into_faults(&lab.at)),
-        };
-        let grade = async |half| match self
-            .attempt(Some(&setup), &Job::GradeHalf(answer.into(), half), false)
-            .await
-        {
-            Ok(Reply::Graded(mut grades)) => grades.pop().filter(|it| it.verdict != Verdict::Limit),
-            Err(death @ Death::Overran(Some(_))) => Some(Grade::stopped(self.explain(&death))),
-            _ => None,
+        let Ok(setup) = self.suite(lab).await else { return self.grade_one(lab, answer).await };
+        let grade = async |half| {
+            let job = Job::GradeHalf(answer.into(), half);
+            let Ok(Reply::Graded(mut grades)) = self.attempt(Some(&setup), &job, false).await
+            else {
+                return None;
+            };
+            grades.pop().filter(|it| it.verdict != Verdict::Limit)
         };
         match tokio::join!(grade(Half::First), grade(Half::Second)) {
             (Some(first), Some(second)) if first.verdict == Verdict::Pass => Ok(second),
             (Some(first), _)
-                if first.counterexample.is_some()
-                    || matches!(first.verdict, Verdict::Error | Verdict::Limit) =>
+                if first.counterexample.is_some() || first.verdict == Verdict::Error =>
             {
                 Ok(first)
             }
-            // It takes the whole suite to tell, or a fresh worker.
+            // It takes the whole suite to tell, or the whole of a limit.
             _ => self.grade_one(lab, answer).await,
         }
     }

@@ -236,6 +236,20 @@ fn an_appeal_replaces_just_the_scores_that_it_is_about() {
 }
 
 #[test]
+fn a_member_s_appeal_is_the_group_s() {
+    let place = two_labs();
+    place.write("c.zip", zip(&[("Owls_2_assignsubmission_file/big-ids.sql", LUCKY_IDS)]));
+    place.write("appeals/Lu Birch/big-ids.sql", RIGHT_IDS);
+    place.write("sheet.csv", "Identifier,Full name,Group,Grade\nParticipant 1,Io Ash,Owls,\nParticipant 2,Lu Birch,Owls,\n");
+    place.run("--labs l.yaml batch c.zip --lab big-ids -o first.jsonl").ok();
+    place.run("--labs l.yaml batch appeals --lab big-ids -o second.jsonl").ok();
+    assert_eq!(
+        grades(&place.run("report first.jsonl second.jsonl --gradebook sheet.csv").ok()),
+        ["1", "1"]
+    );
+}
+
+#[test]
 fn feedback_is_named_as_the_site_takes_it_back() {
     let own = zip(&[("big-ids.sql", LUCKY_IDS)]);
     let answer = LUCKY_IDS.as_bytes();
