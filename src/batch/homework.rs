@@ -1,6 +1,6 @@
 //! One file for a whole homework, split at comments such as `-- q1`, `-- Q2: totals` or `-- 3.`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::Assignment;
 use super::markers::{self, Form, Marker};
@@ -26,15 +26,17 @@ struct Part<'a> {
     has_sql: bool,
 }
 
-/// It goes by lines, so that an unclosed quote in one answer does not swallow the next.
-pub fn split(text: &str, assignment: &Assignment) -> Homework {
+/// The text above the first marker, and the parts.
+fn parts<'a>(text: &str, assignment: &'a Assignment) -> (String, Vec<Part<'a>>) {
+    let quoted = quoted_lines(text);
     let mut above = String::new();
     let mut parts: Vec<Part> = Vec::new();
     for (line, text) in text.split_inclusive('\n').enumerate() {
         // An indented number is a step within an answer.
         let is_step =
             |it: &Marker| matches!(it.form, Form::Number(_)) && text.starts_with([' ', '\t']);
-        let marker = markers::in_line(text, assignment).filter(|it| !is_step(it));
+        let marker =
+            markers::in_line(text, assignment).filter(|it| !is_step(it) && !quoted.contains(&line));
         parts.extend(marker.map(|marker| Part {
             marker,
             line,
@@ -44,6 +46,24 @@ pub fn split(text: &str, assignment: &Assignment) -> Homework {
         *parts.last_mut().map_or(&mut above, |part| &mut part.text) += text;
     }
     parts.iter_mut().for_each(|part| part.has_sql = !statements(&part.text).is_empty());
+    (above, parts)
+}
+
+/// The lines that start inside a string or a block comment. There are none if one is never closed,
+/// so that a slip in one answer does not swallow the next.
+fn quoted_lines(text: &str) -> HashSet<usize> {
+    let text = format!("{text}\n;");
+    let (mut quoted, mut line, mut done, mut last) = (HashSet::new(), 0, 0, "");
+    for token in sql::lex(&text, Dialect::STANDARD) {
+        line += text[done..token.start].matches('\n').count();
+        (last, done) = (&text[token.start..token.end], token.start);
+        quoted.extend(line + 1..=line + last.trim_end().matches('\n').count());
+    }
+    if last == ";" { quoted } else { HashSet::new() }
+}
+
+pub fn split(text: &str, assignment: &Assignment) -> Homework {
+    let (mut above, parts) = parts(text, assignment);
     let is_numbered = |part: &Part| matches!(part.marker.form, Form::Number(_));
     let is_named =
         |lab: usize| parts.iter().any(|it| it.marker.lab.position == lab && !is_numbered(it));

@@ -7,7 +7,9 @@ use super::names::stem;
 use crate::lesson::{Lab, loose_id};
 
 /// What may stand before a question's number.
-const LEADS: &str = "q question query problem exercise ex task part answer solution";
+const LEADS: &str = "q question problem exercise ex task answer solution";
+/// These may as well number the steps of one answer.
+const STEP_LEADS: &str = "part query";
 /// What may stand before that, as in `HW3 Q1` or `Answer to question 1`.
 const FILLERS: &str = "hw homework assignment lab week ps to for";
 
@@ -42,7 +44,7 @@ pub fn in_file_name<'a>(name: &str, assignment: &'a Assignment) -> Option<&'a Ar
 /// Whether a word of a file's name is about the homework, and so is nobody's name.
 pub fn is_about_homework(word: &str) -> bool {
     let letters = word.trim_end_matches(|c: char| c.is_ascii_digit());
-    [LEADS, FILLERS, "final fixed v"].iter().any(|words| is_among(letters, words))
+    [LEADS, STEP_LEADS, FILLERS, "final fixed v"].iter().any(|words| is_among(letters, words))
 }
 
 fn is_among(word: &str, words: &str) -> bool {
@@ -61,7 +63,7 @@ fn read<'a>(text: &str, assignment: &'a Assignment) -> Option<Marker<'a>> {
     if let Some(lab) = by_id(text) {
         return Some(Marker { lab, form: Form::Id });
     }
-    let (mut rest, mut has_lead, mut is_filled) = (text, false, false);
+    let (mut rest, mut lead, mut is_filled) = (text, "", false);
     let (number, after) = loop {
         let start = rest.trim_start_matches([' ', '#', '.', ':', ',', '(', '-']);
         let (word, after_word) = split_run(start, |c| c.is_alphabetic());
@@ -75,11 +77,12 @@ fn read<'a>(text: &str, assignment: &'a Assignment) -> Option<Marker<'a>> {
         } else if let Some(lab) = by_id(start).filter(|_| rest != text) {
             return Some(Marker { lab, form: Form::Plain });
         } else {
-            has_lead = is_among(word, LEADS);
-            is_filled = is_among(word, FILLERS);
-            rest = (has_lead || is_filled).then_some(after_word)?;
+            (lead, is_filled) = (word, is_among(word, FILLERS));
+            rest = (is_filled || is_among(word, LEADS) || is_among(word, STEP_LEADS))
+                .then_some(after_word)?;
         }
     };
+    let has_lead = is_among(lead, LEADS) || is_among(lead, STEP_LEADS);
     let is_ended = [":", ")", ". ", " -"].iter().any(|it| after.starts_with(it));
     if !(matches!(after, "" | ".") || is_ended || (has_lead && after.starts_with(' '))) {
         return None;
@@ -89,7 +92,10 @@ fn read<'a>(text: &str, assignment: &'a Assignment) -> Option<Marker<'a>> {
     }
     let by_place = assignment.labs.get(number.checked_sub(1)?).filter(|_| assignment.is_named);
     let lab = by_id(&format!("q{number}")).or(by_place)?;
-    Some(Marker { lab, form: if has_lead { Form::Plain } else { Form::Number(number) } })
+    Some(Marker {
+        lab,
+        form: if is_among(lead, LEADS) { Form::Plain } else { Form::Number(number) },
+    })
 }
 
 fn split_run(text: &str, belongs: impl Fn(char) -> bool) -> (&str, &str) {

@@ -137,6 +137,8 @@ fn a_whole_homework_is_split_at_its_markers() {
         homework("-- Big_Ids", "-- Q1: total"),
         homework("-- Lab 2\n-- (1)", "-- 2 - all of them"),
         homework("-- HW3 Q1", "-- 2."),
+        homework("-- Query 1", "-- Query 2 adds them"),
+        homework("-- q1\n-- Part 1\n-- Part 2\n/* left out:\n-- q2\n*/", "-- q2"),
         homework("/* Answer to question 1\n is below */", "-- Q2\n-- Q1 again, but summed"),
         format!("/* Q1 */ SELECT\n-- total\nid FROM t WHERE n > 5\n/* Q2 */ {RIGHT_TOTAL}"),
         homework(
