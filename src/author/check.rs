@@ -1,7 +1,6 @@
 //! Proves a course sound, or finds every fault in it.
 
 use std::collections::BTreeSet;
-
 use std::sync::Arc;
 
 use futures_util::future::{join, join_all};
@@ -11,7 +10,6 @@ use super::surprises::surprises;
 use crate::engine::Access;
 use crate::grade::{Code, Grade, RunRequest, Verdict};
 use crate::lesson::{Course, Fault, Lab, Lesson, Snippet};
-
 use crate::worker::Pool;
 
 #[derive(Default)]

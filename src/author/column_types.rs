@@ -111,7 +111,7 @@ fn number_type(values: &[Value]) -> Option<String> {
             Value::Decimal(_, 0) => return None,
             Value::Decimal(digits, places) => {
                 let written = value.to_string();
-                let kept = format!("{:.*}", places.into(), written.parse::<f64>().ok()?);
+                let kept = format!("{:.*}", places.into(), float);
                 // Versions 1.1 and 1.10.
                 let has_fraction = digits % 10i128.pow(places.into()) != 0;
                 let twin = scales.insert(written.trim_end_matches('0').to_owned(), places);

@@ -110,7 +110,6 @@ fn read_sources(sources: &[PathBuf], notes: &mut Vec<String>) -> Result<(String,
         let extension = path.extension().unwrap_or_default();
         ["sql", "ddl", "dump", "pgsql", "psql"].iter().any(|it| extension.eq_ignore_ascii_case(it))
     };
-
     let is_archive = |path: &&PathBuf| {
         starts_with(path, b"PGDMP")
             || starts_with(path, b"toc.dat\0")

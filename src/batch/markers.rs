@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::Assignment;
-use super::names::stem;
-use crate::lesson::{Lab, loose_id};
+use super::names::{match_lab, stem};
+use crate::lesson::Lab;
 
 /// What may stand before a question's number.
 const LEADS: &str = "q question problem exercise ex task answer solution";
@@ -57,8 +57,7 @@ fn read<'a>(text: &str, assignment: &'a Assignment) -> Option<Marker<'a>> {
     let by_id = |text: &str| {
         let phrase =
             text.trim_start_matches([' ', ':', ')', '.', '-']).split([':', '(', ')']).next()?;
-        let id = loose_id(stem(phrase.split(" - ").next()?.trim().trim_end_matches('.')));
-        assignment.labs.iter().find(|lab| loose_id(&lab.id) == id)
+        match_lab(phrase.split(" - ").next()?.trim().trim_end_matches('.'), &assignment.labs)
     };
     if let Some(lab) = by_id(text) {
         return Some(Marker { lab, form: Form::Id });

@@ -41,7 +41,7 @@ pub fn from_archive(
     let mut warnings = Vec::new();
     let mut folders = BTreeMap::new();
     let students = if is_one_student {
-        as_one_student(&mut archive)
+        as_one_student(&archive)
     } else {
         by_student(&mut archive, assignment, roster, &mut warnings)
     };
@@ -51,11 +51,7 @@ pub fn from_archive(
         let feedback_file = handed.feedback_files.into_values().next_back();
         folders.insert(student, Folder { feedback_file, ..folder });
     }
-    let is_due = |lab: &&Arc<Lab>| {
-        assignment.is_named || folders.values().any(|it| it.by_lab.contains_key(&lab.position))
-    };
-    let mut due: Vec<_> = assignment.labs.iter().filter(is_due).cloned().collect();
-    due.sort_by_key(|lab| lab.position);
+    let due = assignment.due(|lab| folders.values().any(|it| it.by_lab.contains_key(&lab)));
     let total = folders.len() * due.len();
     let assignment = assignment.clone();
     let submissions = folders.into_iter().flat_map(move |(student, folder)| {
@@ -124,19 +120,20 @@ fn read(
     answer.map_or(Work::Missing, Work::Sql)
 }
 
-/// The labs that a file answers, by position.
+/// The labs that a file answers, by position, or else why it answers none.
 fn link(
     archive: &mut Archive,
     file: &File,
     assignment: &Assignment,
     notes: &mut Vec<String>,
-) -> Option<(Link, Vec<usize>)> {
+) -> Result<(Link, Vec<usize>), String> {
+    let unplaced = || unplaced(file, assignment);
     let is_sql = is_sql_file(file.name());
     if !is_sql && !has_extension(file.name(), "txt") {
-        return None;
+        return Err(unplaced());
     }
     if let Some(lab) = match_lab(file.name(), &assignment.labs) {
-        return Some((Link::Name, vec![lab.position]));
+        return Ok((Link::Name, vec![lab.position]));
     }
     let numbered = || {
         markers::in_file_name(file.name(), assignment).filter(|_| assignment.only_lab().is_none())
@@ -144,26 +141,24 @@ fn link(
     let named = lab_within(file.name(), &assignment.labs).map(|(lab, _)| lab).or_else(numbered);
     let named = named.filter(|_| is_sql).map(|lab| (Link::PartOfName, vec![lab.position]));
     if let Some(lab) = assignment.only_lab() {
-        return named.or(is_sql.then(|| (Link::Default, vec![lab.position])));
+        return named.or(is_sql.then(|| (Link::Default, vec![lab.position]))).ok_or_else(unplaced);
     }
     // Whatever is wrong with a file that its name places is reported when it is read again.
     let text = match archive.read(&file.entry) {
         Ok(text) if text.len() <= ANSWER_BYTES => text,
-        _ if named.is_some() => return named,
         Ok(_) => {
-            notes.push(format!("{} is too large to split into answers.", file.shown()));
-            return None;
+            return named
+                .ok_or_else(|| format!("{} is too large to split into answers.", file.shown()));
         }
         Err(error) => {
-            notes.push(format!("Cannot read {}: {error}.", file.shown()));
-            return None;
+            return named.ok_or_else(|| format!("Cannot read {}: {error}.", file.shown()));
         }
     };
     let homework = homework::split(&text, assignment);
     if homework.answers.is_empty()
         || (named.is_some() && (homework.has_only_numbers || homework.answers.len() == 1))
     {
-        return named;
+        return named.ok_or_else(unplaced);
     }
     if homework.has_unmarked_sql {
         notes.push(format!("In {}, the SQL above the first marker was not graded.", file.shown()));
@@ -174,20 +169,18 @@ fn link(
             notes.push(format!("In {}, several queries stand under `{}`, and the last was graded. A marker may be missing.", file.shown(), lab.id));
         }
     }
-    Some((Link::Marker, homework.answers.into_keys().collect()))
+    Ok((Link::Marker, homework.answers.into_keys().collect()))
 }
 
 fn sort_into_labs(archive: &mut Archive, files: Vec<File>, assignment: &Assignment) -> Folder {
     let mut folder = Folder::default();
     let mut candidates: BTreeMap<usize, Vec<(Link, File)>> = BTreeMap::new();
     for file in files {
-        let told = folder.notes.len();
         match link(archive, &file, assignment, &mut folder.notes) {
-            Some((link, labs)) => labs
+            Ok((link, labs)) => labs
                 .into_iter()
                 .for_each(|lab| candidates.entry(lab).or_default().push((link, file.clone()))),
-            None if folder.notes.len() > told => {}
-            None => folder.notes.push(unplaced(&file, assignment)),
+            Err(why) => folder.notes.push(why),
         }
     }
     for (lab, mut files) in candidates {

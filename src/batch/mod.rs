@@ -63,6 +63,14 @@ pub struct Assignment {
 }
 
 impl Assignment {
+    /// In the course's order. `is_handed_in` is asked about a lab by its position.
+    fn due(&self, is_handed_in: impl Fn(usize) -> bool) -> Vec<Arc<Lab>> {
+        let mut due = self.labs.clone();
+        due.retain(|lab| self.is_named || is_handed_in(lab.position));
+        due.sort_by_key(|lab| lab.position);
+        due
+    }
+
     fn only_lab(&self) -> Option<&Arc<Lab>> {
         self.labs.first().filter(|_| self.labs.len() == 1)
     }
@@ -104,11 +112,7 @@ fn absences(
     assignment: &Assignment,
     roster: Option<&Roster>,
 ) -> Vec<Submission> {
-    let is_due = |lab: &&Arc<Lab>| {
-        assignment.is_named || handed_in.values().any(|labs| labs.contains(&lab.position))
-    };
-    let mut due: Vec<_> = assignment.labs.iter().filter(is_due).collect();
-    due.sort_by_key(|lab| lab.position);
+    let due = assignment.due(|lab| handed_in.values().any(|labs| labs.contains(&lab)));
     for student in roster.map(|roster| roster.absent(handed_in.keys())).unwrap_or_default() {
         handed_in.entry(student).or_default();
     }
@@ -116,7 +120,7 @@ fn absences(
     for (student, labs) in handed_in.iter() {
         let absent = due.iter().filter(|lab| !labs.contains(&lab.position));
         missing.extend(
-            absent.map(|&lab| Submission::new(student.clone(), Ok(lab.clone()), Work::Missing)),
+            absent.map(|lab| Submission::new(student.clone(), Ok(lab.clone()), Work::Missing)),
         );
     }
     missing

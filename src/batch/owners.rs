@@ -49,7 +49,7 @@ pub struct Handed {
     pub feedback_files: BTreeMap<(bool, Option<u64>), String>,
 }
 
-pub fn as_one_student(archive: &mut Archive) -> BTreeMap<Student, Handed> {
+pub fn as_one_student(archive: &Archive) -> BTreeMap<Student, Handed> {
     let files = archive.entries.iter().filter(|entry| !entry.is_folder);
     let files = files.map(|entry| File::new(entry, &entry.parts)).collect();
     [(Student::named(&archive.name), Handed { files, ..Handed::default() })].into()

@@ -65,7 +65,12 @@ fn writer(
     {
         bail!("The output would replace {}, which is being read.", source.display());
     }
-    let export = options.gradebook.as_deref().map(Roster::read).transpose()?;
+    let export = match (&options.gradebook, &options.roster) {
+        (Some(export), Some(_)) => Some(Roster::read(export)?),
+        // It has been read already, to serve as the roster.
+        (Some(_), None) => roster.clone(),
+        (None, _) => None,
+    };
     Writer::new(
         format,
         output,

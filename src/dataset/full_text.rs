@@ -53,6 +53,10 @@ pub fn refusal(statement: &Statement, dialect: Dialect) -> Option<String> {
 }
 
 fn virtual_table(statement: &Statement, dialect: Dialect) -> Option<String> {
+    // Most of a dump is INSERTs, which are not worth lexing.
+    if statement.verb == Verb::Write {
+        return None;
+    }
     let tokens = Tokens::new(&statement.sql[..statement.sql.floor_char_boundary(400)], dialect);
     let using =
         tokens.find(tokens.all(), "USING").filter(|_| tokens.is_phrase(0, "CREATE VIRTUAL"))?;

@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 
 use super::student::{MOODLE_MARK, Student};
-
 use crate::grade::{Check, Code, Comparison, Counterexample, Grade, Verdict};
 use crate::lesson::Lab;
 use crate::value::grid::cell_text;

@@ -9,6 +9,14 @@ fn rows(place: &Place) -> Ran {
     place.pipe("--labs l.yaml run lab - --format json", "SELECT * FROM t")
 }
 
+#[track_caller]
+fn assert_refused(place: &Place, csv: impl AsRef<[u8]>, line: &str, cause: &str) {
+    place.write("t.csv", csv);
+    let ran = rows(place);
+    assert_has(&ran.err, line);
+    assert_has(&ran.err, cause);
+}
+
 #[test]
 fn every_spelling_gives_the_same_rows() {
     let clean = "id,note,amount,day\n1,,1234.50,2026-01-27\n2,\"\",-0.25,2026-02-01\n";
@@ -48,10 +56,7 @@ fn what_is_ambiguous_or_broken_is_refused_at_its_line() {
         (b"id,nott\n1,x\n", "t.csv:1", "Did you mean `note`?"),
         (b"id,note\n1,caf\xe9\n", "line 2", "not UTF-8"),
     ] {
-        place.write("t.csv", csv);
-        let ran = rows(&place);
-        assert_has(&ran.err, line);
-        assert_has(&ran.err, cause);
+        assert_refused(&place, csv, line, cause);
     }
 }
 
@@ -214,10 +219,7 @@ fn a_lesson_s_csv_that_would_lose_a_row_or_a_digit_is_refused() {
         ("id,amount\n1,12345678901234567891\n", "t.csv:2", "more digits"),
         ("id,day\n1,25/12/65\n", "t.csv:2", "is not a date"),
     ] {
-        place.write("t.csv", csv);
-        let ran = rows(&place);
-        assert_has(&ran.err, line);
-        assert_has(&ran.err, cause);
+        assert_refused(&place, csv, line, cause);
     }
 }
 
